@@ -1,5 +1,5 @@
 // Integers and fixed-point numbers of any width, with the interface of Vitis HLS' header of this
-// name. docs/library.md lists the differences.
+// name. docs/reference/library.md lists the differences.
 #pragma once
 
 #include "weir/detail/hide_macros.h"

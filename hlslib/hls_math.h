@@ -1,5 +1,5 @@
 // The functions of <cmath> in namespace `hls`, as in Vitis HLS' header of this name, and their
-// fixed-point forms. docs/library.md states their accuracy.
+// fixed-point forms. docs/reference/library.md states their accuracy.
 #pragma once
 
 #include "weir/detail/hide_macros.h"

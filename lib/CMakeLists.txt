@@ -13,10 +13,12 @@ target_link_libraries(weir_settings INTERFACE LLVM fmt::fmt Threads::Threads ${W
 # The front end is built apart because only it needs Clang's headers.
 add_library(weir_frontend OBJECT ${frontend_sources})
 target_link_libraries(weir_frontend PRIVATE weir_settings)
+target_include_directories(weir_frontend PRIVATE .)
 target_precompile_headers(weir_frontend PRIVATE Precompiled.h Frontend/Precompiled.h)
 
 add_library(weir_core STATIC ${sources} $<TARGET_OBJECTS:weir_frontend>)
 target_link_libraries(weir_core PUBLIC weir_settings ${WEIR_CLANG_LIBRARY})
+target_include_directories(weir_core PRIVATE .)
 target_precompile_headers(weir_core PRIVATE Precompiled.h)
 
 # A header, not a definition, so that all files keep the flags of the precompiled header.

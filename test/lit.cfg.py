@@ -1,4 +1,4 @@
-"""Runs the RUN lines of each .cpp and .test file in bash. docs/testing.md explains them."""
+"""Runs the RUN lines of each .cpp and .test file in bash. docs/contributing/testing.md explains them."""
 
 import os
 import shlex

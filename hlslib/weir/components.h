@@ -1,5 +1,5 @@
 // Building blocks for dataflow kernels: plain loop nests over flat arrays, which weir turns into
-// streams, line buffers and search trees. docs/components.md is their manual.
+// streams, line buffers and search trees. docs/reference/components.md is their manual.
 #pragma once
 
 #include "components/activations.h"

@@ -167,7 +167,8 @@ uint64_t Frame::largest() const {
   return elements;
 }
 
-Tiers::Tiers(const Frame &frame, bool keepsRows) : places(frame.sizes.size()) {
+CollapsedDimensions::CollapsedDimensions(const Frame &frame, bool keepsRows)
+    : places(frame.sizes.size()) {
   bool isClosed = true;
   for (size_t dimension = frame.sizes.size(); dimension-- > 0;) {
     if (isClosed)
@@ -183,15 +184,15 @@ Tiers::Tiers(const Frame &frame, bool keepsRows) : places(frame.sizes.size()) {
     place.first = sizes.size() - 1 - place.first;
 }
 
-std::vector<Linear> Tiers::addressOf(llvm::ArrayRef<Linear> subscripts) const {
+std::vector<Linear> CollapsedDimensions::addressOf(llvm::ArrayRef<Linear> subscripts) const {
   std::vector<Linear> address(sizes.size());
   for (const auto [subscript, place] : llvm::zip(subscripts, places))
     address[place.first] = plus(address[place.first], subscript, place.second);
   return address;
 }
 
-uint64_t Tiers::largestPitch(size_t tier) const {
-  return Frame{{sizes.begin() + static_cast<ptrdiff_t>(tier) + 1, sizes.end()}}.largest();
+uint64_t CollapsedDimensions::largestPitch(size_t dimension) const {
+  return Frame{{sizes.begin() + static_cast<ptrdiff_t>(dimension) + 1, sizes.end()}}.largest();
 }
 
 ArrayUse::ArrayUse(const Kernel &kernel, Memory &array) : memory(array) {

@@ -1,9 +1,9 @@
 #include "weir/Frontend/Frontend.h"
 
-#include "Parse.h"
-#include "Pragmas.h"
+#include "Pragmas/Pragmas.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Support/Progress.h"
+#include "Clang/Parse.h"
 
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Verifier.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "PragmaSyntax.h"
+#include "Pragmas/PragmaSyntax.h"
 #include "Shape.h"
 
 #include <llvm/ADT/StringSet.h>

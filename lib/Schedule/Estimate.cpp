@@ -13,9 +13,9 @@ std::optional<uint64_t> cyclesOf(const Traffic &traffic) {
   depths.reserve(traffic.links.size());
   for (const Traffic::Link &link : traffic.links)
     depths.push_back(link.writer.words == link.reader.words ? link.channel->depth
-                                                            : Rehearsal::ignored);
+                                                            : TokenSimulation::ignored);
   int64_t effort = maxEffort;
-  const Rehearsal run = rehearse(traffic, depths, {}, effort);
+  const TokenSimulation run = simulateTokens(traffic, depths, {}, effort);
   return run.finished() ? std::optional(run.cycles) : std::nullopt;
 }
 

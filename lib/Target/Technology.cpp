@@ -7,7 +7,7 @@
 namespace weir {
 namespace {
 
-// docs/scheduling.md says what the delays are checked against.
+// docs/guide/scheduling.md says what the delays are checked against.
 constexpr Technology ultraScalePlus{.lutInputs = 6,
                                     .dspWide = 27,
                                     .dspNarrow = 18,

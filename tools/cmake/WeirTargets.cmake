@@ -1,4 +1,4 @@
-# weir_add_kernel and weir_add_regression; docs/cmake.md describes them.
+# weir_add_kernel and weir_add_regression; docs/guide/cmake.md describes them.
 
 if(CMAKE_VERSION VERSION_LESS 3.25)
   message(FATAL_ERROR "weir's CMake package needs CMake 3.25 or later")

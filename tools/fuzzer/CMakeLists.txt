@@ -1,10 +1,11 @@
 # Only the parsers are instrumented; these copies take the place of the library's.
-set(parsers Flow/Verify/DataFile Frontend/Directives Frontend/PragmaHandler Frontend/PragmaSyntax
-  Frontend/TableScanner)
+set(parsers Flow/Verify/DataFile Frontend/Pragmas/Directives Frontend/Pragmas/PragmaHandler
+  Frontend/Pragmas/PragmaSyntax Frontend/Clang/TableScanner)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/lib/\\0.cpp")
 
 add_library(weir_instrumented OBJECT EXCLUDE_FROM_ALL ${parsers})
 target_link_libraries(weir_instrumented PUBLIC weir_core)
+target_include_directories(weir_instrumented PUBLIC ${PROJECT_SOURCE_DIR}/lib)
 target_precompile_headers(weir_instrumented PRIVATE
   ${PROJECT_SOURCE_DIR}/lib/Precompiled.h ${PROJECT_SOURCE_DIR}/lib/Frontend/Precompiled.h)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
@@ -14,7 +15,6 @@ target_link_options(weir_instrumented INTERFACE ${sanitizers})
 set_target_properties(weir_instrumented PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_executable(weir-fuzz-parsers EXCLUDE_FROM_ALL Parsers.cpp)
-target_include_directories(weir-fuzz-parsers PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(weir-fuzz-parsers PRIVATE weir_instrumented)
 set_target_properties(weir-fuzz-parsers PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

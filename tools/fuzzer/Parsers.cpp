@@ -1,7 +1,7 @@
 // A libFuzzer target for the parsers that weir has of its own. WEIR_PARSER chooses one.
 #include "Flow/Verify/DataFile.h"
-#include "Frontend/Directives.h"
-#include "Frontend/TableScanner.h"
+#include "Frontend/Clang/TableScanner.h"
+#include "Frontend/Pragmas/Directives.h"
 #include "weir/Frontend/Frontend.h"
 #include "weir/Support/Output.h"
 

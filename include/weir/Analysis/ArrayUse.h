@@ -41,16 +41,16 @@ struct Frame {
 };
 
 /// A frame's dimensions, merged as far as their strides are constant.
-struct Tiers {
+struct CollapsedDimensions {
   /// With `keepsRows`, the last dimension stays apart too.
-  explicit Tiers(const Frame &frame, bool keepsRows = false);
+  explicit CollapsedDimensions(const Frame &frame, bool keepsRows = false);
 
   std::vector<Linear> addressOf(llvm::ArrayRef<Linear> subscripts) const;
-  /// The elements between neighbours in a tier, at most.
-  uint64_t largestPitch(size_t tier) const;
+  /// The elements between neighbours in a collapsed dimension, at most.
+  uint64_t largestPitch(size_t dimension) const;
 
   std::vector<Size> sizes;
-  /// For each dimension, its tier and its stride there.
+  /// For each dimension, its collapsed dimension and its stride there.
   std::vector<std::pair<size_t, int64_t>> places;
 };
 

@@ -91,14 +91,14 @@ Traffic traceTraffic(const Kernel &kernel, uint64_t sample, const Mode &mode = {
 
 /// Only a ring of tasks can deadlock, whichever way its links point. For each link on such a ring,
 /// the least certain rate on all the rings that touch it.
-std::vector<std::optional<Certainty>> findRings(const Traffic &traffic);
+std::vector<std::optional<Certainty>> findReconvergence(const Traffic &traffic);
 
 /// The largest count that `loop_tripcount` names.
 std::optional<uint64_t> largestTripHint(const Kernel &kernel);
 
 /// A cycle-accurate run of traffic over bounded FIFOs, with ports that never wait. It skips the
 /// periods in which the whole system repeats itself.
-struct Rehearsal {
+struct TokenSimulation {
   static constexpr uint64_t unbounded = uint64_t{1} << 60;
   /// The depth of a channel that is left out, as if it were a port.
   static constexpr uint64_t ignored = 0;
@@ -122,7 +122,7 @@ struct Rehearsal {
 };
 
 /// Takes the work that it does from `effort`.
-Rehearsal rehearse(const Traffic &traffic, llvm::ArrayRef<uint64_t> depths,
-                   Rehearsal::Options options, int64_t &effort);
+TokenSimulation simulateTokens(const Traffic &traffic, llvm::ArrayRef<uint64_t> depths,
+                               TokenSimulation::Options options, int64_t &effort);
 
 } // namespace weir

@@ -1,7 +1,7 @@
 #include "Runner.h"
 
-#include "../Inputs.h"
 #include "Cache.h"
+#include "Flow/Inputs.h"
 #include "weir/Flow/Verify.h"
 #include "weir/Support/Budget.h"
 #include "weir/Support/Depfile.h"

@@ -59,7 +59,7 @@ class Sizer {
 public:
   Sizer(Kernel &target, PassContext &passContext, Traffic traced, uint64_t sampled)
       : kernel(target), context(passContext), traffic(std::move(traced)), sample(sampled),
-        rings(findRings(traffic)) {}
+        rings(findReconvergence(traffic)) {}
 
   void run();
 
@@ -85,7 +85,7 @@ private:
   uint64_t sample = 0;
   std::vector<std::optional<Certainty>> rings;
   int64_t effort = maxEffort;
-  uint64_t deadline = Rehearsal::unbounded;
+  uint64_t deadline = TokenSimulation::unbounded;
   /// The best that is known to work, and the least that is allowed.
   Depths depths;
   Depths floors;
@@ -107,17 +107,17 @@ void Sizer::chooseBounds() {
     if (fifo.sizing != Sizing::Proved)
       fifo.depth = std::max<uint64_t>(fifo.requestedDepth.value_or(defaultDepth), 1);
     floors.push_back(isGiven || link.certainty() == Certainty::Data ? fifo.depth : 1);
-    depths.push_back(isGiven ? fifo.depth : Rehearsal::unbounded);
+    depths.push_back(isGiven ? fifo.depth : TokenSimulation::unbounded);
     if (!isBalanced(link))
-      floors.back() = depths.back() = Rehearsal::ignored;
+      floors.back() = depths.back() = TokenSimulation::ignored;
   }
 }
 
 /// Lifts the user's depths that must deadlock. False if no depths could be shown to work.
 bool Sizer::release() {
   while (true) {
-    const Rehearsal run = rehearse(traffic, depths, {.isSerial = true}, effort);
-    if (run.outcome != Rehearsal::Outcome::Deadlock)
+    const TokenSimulation run = simulateTokens(traffic, depths, {.isSerial = true}, effort);
+    if (run.outcome != TokenSimulation::Outcome::Deadlock)
       return run.finished();
     const auto full = llvm::find_if(run.blocked, [&](const Traffic::Transfer &transfer) {
       return transfer.isWrite && channel(transfer.channel).sizing != Sizing::Proved;
@@ -136,13 +136,13 @@ bool Sizer::release() {
       warnUnproved(full->channel, "the default depth deadlocks");
       return false;
     }
-    depths[full->channel] = Rehearsal::unbounded;
+    depths[full->channel] = TokenSimulation::unbounded;
   }
 }
 
 /// Adopts `trial`, less what it leaves unused, if it is fast enough and cannot deadlock.
 bool Sizer::tryDepths(const Depths &trial) {
-  const Rehearsal timed = rehearse(traffic, trial, {.deadline = deadline}, effort);
+  const TokenSimulation timed = simulateTokens(traffic, trial, {.deadline = deadline}, effort);
   if (!timed.finished())
     return false;
   Depths tight = trial;
@@ -151,7 +151,7 @@ bool Sizer::tryDepths(const Depths &trial) {
   const bool hasRing = llvm::any_of(rings, [](const auto &ring) { return ring.has_value(); });
   auto adopt = [&](const Depths &candidate) {
     const bool isSafe =
-        !hasRing || rehearse(traffic, candidate, {.isSerial = true}, effort).finished();
+        !hasRing || simulateTokens(traffic, candidate, {.isSerial = true}, effort).finished();
     if (isSafe)
       depths = candidate;
     return isSafe;
@@ -171,7 +171,7 @@ void Sizer::shrink(size_t link) {
 }
 
 bool Sizer::search() {
-  const Rehearsal ideal = rehearse(traffic, depths, {}, effort);
+  const TokenSimulation ideal = simulateTokens(traffic, depths, {}, effort);
   if (!ideal.finished())
     return false;
   deadline = ideal.cycles + (ideal.cycles / tolerance);
@@ -231,7 +231,7 @@ void Sizer::commit(bool isSearched) {
     Channel &fifo = channel(link);
     if (fifo.sizing == Sizing::Proved)
       continue;
-    const bool isKnown = isSearched && depths[link] != Rehearsal::ignored;
+    const bool isKnown = isSearched && depths[link] != TokenSimulation::ignored;
     const Certainty certainty =
         isKnown ? rings[link].value_or(traffic.links[link].certainty()) : Certainty::Data;
     if (isKnown && fifo.requestedDepth && depths[link] > fifo.depth)
@@ -274,11 +274,11 @@ void Sizer::checkLongerRun() {
   const Traffic longer = traceTraffic(kernel, 2 * sample);
   Depths actual;
   for (const Traffic::Link &link : longer.links)
-    actual.push_back(isBalanced(link) ? link.channel->depth : Rehearsal::ignored);
+    actual.push_back(isBalanced(link) ? link.channel->depth : TokenSimulation::ignored);
   effort = maxEffort;
-  const Rehearsal run = rehearse(longer, actual, {.isSerial = true}, effort);
+  const TokenSimulation run = simulateTokens(longer, actual, {.isSerial = true}, effort);
   for (const Traffic::Transfer &transfer : run.blocked)
-    if (run.outcome == Rehearsal::Outcome::Deadlock && transfer.isWrite &&
+    if (run.outcome == TokenSimulation::Outcome::Deadlock && transfer.isWrite &&
         channel(transfer.channel).depth > defaultDepth &&
         channel(transfer.channel).sizing == Sizing::Observed)
       warnUnproved(transfer.channel,
@@ -293,18 +293,18 @@ bool Sizer::solve() {
 void Sizer::serve(const Mode &mode) {
   Sizer other(kernel, context, traceTraffic(kernel, sample, mode), sample);
   for (const auto [link, depth] : llvm::zip(other.traffic.links, depths))
-    if (depth != Rehearsal::ignored && !isBalanced(link))
+    if (depth != TokenSimulation::ignored && !isBalanced(link))
       return;
   // Depths that already serve are kept, unless they were never tried.
   const auto isNew = [&](size_t link) { return other.traffic.links[link].writer.words != 0; };
   if (!other.traffic.isComplete ||
       (llvm::none_of(unseen, isNew) &&
-       rehearse(other.traffic, depths, {.isSerial = true}, other.effort).finished()) ||
+       simulateTokens(other.traffic, depths, {.isSerial = true}, other.effort).finished()) ||
       !other.solve())
     return;
   unseen.remove_if(isNew);
   for (auto [depth, needed] : llvm::zip(depths, other.depths))
-    depth = depth == Rehearsal::ignored ? depth : std::max(depth, needed);
+    depth = depth == TokenSimulation::ignored ? depth : std::max(depth, needed);
 }
 
 /// Arguments may choose between regions or paths, of which one run sees only some.
@@ -322,7 +322,7 @@ void Sizer::serveOtherModes() {
       if (const auto mode = findModeThatReaches(kernel, sample, *link.writer.op))
         serve(*mode);
   for (const size_t link : unseen)
-    depths[link] = Rehearsal::ignored;
+    depths[link] = TokenSimulation::ignored;
 }
 
 void Sizer::run() {

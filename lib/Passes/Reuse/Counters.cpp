@@ -81,9 +81,9 @@ bool counts(Op *predicate, const Carried &carried) {
   return countsWhere(predicate, carried.next, carried.variable);
 }
 
-class Tallied : public Plan {
+class Compaction : public Plan {
 public:
-  Tallied(const Demand &wanted, Op &result) : demand(wanted), total(result) {
+  Compaction(const Demand &wanted, Op &result) : demand(wanted), total(result) {
     hasHoles = demand.accesses.front().isStore();
   }
 
@@ -143,7 +143,7 @@ bool solveCounter(Kernel &kernel, const Memory &memory) {
   return false;
 }
 
-std::unique_ptr<Plan> planTallied(const Demand &demand) {
+std::unique_ptr<Plan> planCompaction(const Demand &demand) {
   if (demand.accesses.size() != 1 || demand.frame.sizes.size() != 1 || demand.beat != 1)
     return nullptr;
   const Access &access = demand.accesses.front();
@@ -164,7 +164,7 @@ std::unique_ptr<Plan> planTallied(const Demand &demand) {
     inner = &carried;
     counter = carried.initial;
   }
-  return counter->isZero() ? std::make_unique<Tallied>(demand, *inner->result) : nullptr;
+  return counter->isZero() ? std::make_unique<Compaction>(demand, *inner->result) : nullptr;
 }
 
 } // namespace weir::reuse

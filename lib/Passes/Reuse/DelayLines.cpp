@@ -14,15 +14,16 @@ constexpr unsigned widestRamWord = 1024;
 
 } // namespace
 
-DelayLines::DelayLines(const Tiers &streamTiers, unsigned beatLength, unsigned beatWidth)
-    : tiers(streamTiers), beat(beatLength), width(beatWidth) {
-  values[Distance(tiers.sizes.size())] = nullptr;
+DelayLines::DelayLines(const CollapsedDimensions &dimensions, unsigned beatLength,
+                       unsigned beatWidth)
+    : collapsed(dimensions), beat(beatLength), width(beatWidth) {
+  values[Distance(collapsed.sizes.size())] = nullptr;
 }
 
 void DelayLines::addTap(const Distance &distance) {
   Distance corner(distance.size());
-  for (size_t tier = 0; tier < distance.size(); ++tier) {
-    corner[tier] = distance[tier];
+  for (size_t dimension = 0; dimension < distance.size(); ++dimension) {
+    corner[dimension] = distance[dimension];
     values[corner] = nullptr;
   }
 }
@@ -30,14 +31,14 @@ void DelayLines::addTap(const Distance &distance) {
 void DelayLines::connect() {
   for (auto tap = std::next(values.begin()); tap != values.end(); ++tap) {
     const Distance &to = tap->first;
-    size_t tier = to.size() - 1;
-    while (to[tier] == 0)
-      --tier;
+    size_t dimension = to.size() - 1;
+    while (to[dimension] == 0)
+      --dimension;
     // The tap before it in order lies on, or hangs from, the one that feeds it.
     Distance from = to;
-    from[tier] = std::prev(tap)->first[tier];
+    from[dimension] = std::prev(tap)->first[dimension];
     Distance length(to.size());
-    length[tier] = to[tier] - from[tier];
+    length[dimension] = to[dimension] - from[dimension];
     auto line = llvm::find_if(lines, [&](const Line &each) {
       return each.length == length && (each.segments.size() + 1) * width <= widestRamWord;
     });
@@ -47,9 +48,9 @@ void DelayLines::connect() {
 
 uint64_t DelayLines::largestBeats(const Distance &distance) const {
   auto beats = static_cast<uint64_t>(distance.back());
-  for (size_t tier = 0; tier + 1 < distance.size(); ++tier)
-    beats = llvm::SaturatingMultiplyAdd<uint64_t>(distance[tier], tiers.largestPitch(tier) / beat,
-                                                  beats);
+  for (size_t dimension = 0; dimension + 1 < distance.size(); ++dimension)
+    beats = llvm::SaturatingMultiplyAdd<uint64_t>(distance[dimension],
+                                                  collapsed.largestPitch(dimension) / beat, beats);
   return beats;
 }
 
@@ -64,11 +65,11 @@ uint64_t DelayLines::storedBeats() const {
 Distance DelayLines::farthestWithin(uint64_t beats) const {
   // With sizes set at run time, a tap must be no farther whatever they are.
   const auto isWithin = [&](const Distance &distance) {
-    if (llvm::all_of(tiers.sizes, std::mem_fn(&Size::isConstant)))
+    if (llvm::all_of(collapsed.sizes, std::mem_fn(&Size::isConstant)))
       return largestBeats(distance) <= beats;
     uint64_t rest = beats;
-    for (const auto [tier, amount] : llvm::enumerate(distance)) {
-      const uint64_t pitch = std::max<uint64_t>(tiers.largestPitch(tier) / beat, 1);
+    for (const auto [dimension, amount] : llvm::enumerate(distance)) {
+      const uint64_t pitch = std::max<uint64_t>(collapsed.largestPitch(dimension) / beat, 1);
       if (std::cmp_greater(amount, rest / pitch))
         return false;
       rest %= pitch;
@@ -85,17 +86,18 @@ Distance DelayLines::farthestWithin(uint64_t beats) const {
 Op *DelayLines::beatsOf(Editor &editor, const Distance &distance) const {
   Builder &build = editor.build;
   Op *beats = build.constant(64, 0);
-  for (size_t tier = 0; tier < distance.size(); ++tier) {
-    Size size = tiers.sizes[tier];
-    size.factor /= tier + 1 == distance.size() ? beat : 1;
-    beats = build.withConstant(Opcode::Add, build.mul(beats, editor.valueOf(size)), distance[tier]);
+  for (size_t dimension = 0; dimension < distance.size(); ++dimension) {
+    Size size = collapsed.sizes[dimension];
+    size.factor /= dimension + 1 == distance.size() ? beat : 1;
+    beats = build.withConstant(Opcode::Add, build.mul(beats, editor.valueOf(size)),
+                               distance[dimension]);
   }
   return beats;
 }
 
 bool DelayLines::isConstant(const Distance &distance) const {
   const auto first = llvm::find_if(distance, [](int64_t amount) { return amount != 0; });
-  return llvm::all_of(llvm::drop_begin(tiers.sizes, first - distance.begin() + 1),
+  return llvm::all_of(llvm::drop_begin(collapsed.sizes, first - distance.begin() + 1),
                       std::mem_fn(&Size::isConstant));
 }
 
@@ -105,11 +107,11 @@ bool DelayLines::isRow(const Distance &distance, const Stream &stream) const {
   if (row.size() < 2)
     return false;
   row[row.size() - 2] = 1;
-  const bool countsTier =
-      beat == 1 ? tiers.sizes.back().factor == stream.frame.sizes.back().factor &&
-                      tiers.sizes.back().isConstant() == stream.frame.sizes.back().isConstant()
-                : Tiers(stream.frame).sizes.size() == tiers.sizes.size();
-  return distance == row && countsTier;
+  const bool countsDimension =
+      beat == 1 ? collapsed.sizes.back().factor == stream.frame.sizes.back().factor &&
+                      collapsed.sizes.back().isConstant() == stream.frame.sizes.back().isConstant()
+                : CollapsedDimensions(stream.frame).sizes.size() == collapsed.sizes.size();
+  return distance == row && countsDimension;
 }
 
 void DelayLines::prepare(Editor &editor, const Stream &stream, IndexSets &sets) {
@@ -144,7 +146,7 @@ void DelayLines::prepareMemory(Editor &editor, const Stream &stream, IndexSets &
     line.address.emplace(editor.build, Odometer::Digit{beats, length, memoryName + "_at"});
   if (isConstant(line.length))
     return;
-  const Range shortest = sets.bounds({}, {}, tiers.sizes.back(), 1);
+  const Range shortest = sets.bounds({}, {}, collapsed.sizes.back(), 1);
   if (!shortest || shortest->low <= beat)
     line.isSingle = editor.build.equals(beats, 1);
 }

@@ -6,14 +6,15 @@
 
 namespace weir::reuse {
 
-/// How far a beat trails the newest one, along each tier. The last tier counts beats.
+/// How far a beat trails the newest one, along each collapsed dimension. The last collapsed
+/// dimension counts beats.
 using Distance = llvm::SmallVector<int64_t, 3>;
 
 /// Storage that holds a stream's beats at some distances. With constant sizes it is one chain;
 /// otherwise the taps of each row hang from a chain of whole rows.
 class DelayLines {
 public:
-  DelayLines(const Tiers &streamTiers, unsigned beatLength, unsigned beatWidth);
+  DelayLines(const CollapsedDimensions &dimensions, unsigned beatLength, unsigned beatWidth);
 
   void addTap(const Distance &distance);
   /// After the last tap.
@@ -57,7 +58,7 @@ private:
   std::function<void()> openMemory(Builder &build, Loop &loop, Line &line, const Cursor &cursor,
                                    Type type);
 
-  Tiers tiers;
+  CollapsedDimensions collapsed;
   unsigned beat;
   unsigned width;
   std::string name;

@@ -47,7 +47,7 @@ class InOrder : public InOrderPlan {
 public:
   /// With `isEager`, loads are made whatever their guards, outside the loops that repeat them.
   InOrder(const Demand &wanted, bool eager, bool hoists)
-      : demand(wanted), tiers(wanted.frame), isEager(eager), isHoisting(eager && hoists) {}
+      : demand(wanted), collapsed(wanted.frame), isEager(eager), isHoisting(eager && hoists) {}
 
   bool analyse(bool asWritten) {
     std::vector<std::vector<Run>> groups = groupElements();
@@ -68,7 +68,7 @@ public:
       hasRunBesideLoop |=
           length > 1 && !run.sweep.loops.empty() && !run.sweep.loops.back()->isInnermost();
     }
-    return runs.size() <= mostPlaces && demand.sets->coverInOrder(sweeps, tiers.sizes);
+    return runs.size() <= mostPlaces && demand.sets->coverInOrder(sweeps, collapsed.sizes);
   }
 
   void apply(Editor &editor, const Stream &stream) override {
@@ -88,7 +88,7 @@ private:
   std::vector<std::vector<Run>> groupElements() const {
     std::vector<std::vector<Run>> groups;
     for (const Access &access : demand.accesses) {
-      Sweep sweep{access.site.loops, {}, nullptr, tiers.addressOf(access.subscripts)};
+      Sweep sweep{access.site.loops, {}, nullptr, collapsed.addressOf(access.subscripts)};
       if (isHoisting)
         sweep.loops.truncate(depthOfSubscripts(access));
       auto group = llvm::find_if(
@@ -186,7 +186,7 @@ private:
   }
 
   const Demand &demand;
-  const Tiers tiers;
+  const CollapsedDimensions collapsed;
   const bool isEager;
   const bool isHoisting;
   std::vector<Run> runs;

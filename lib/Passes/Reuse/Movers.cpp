@@ -1,7 +1,7 @@
 #include "Movers.h"
 
-#include "../NestPlan.h"
 #include "Editor.h"
+#include "Passes/Loops/NestPlan.h"
 
 #include <llvm/ADT/STLExtras.h>
 

@@ -1,5 +1,5 @@
+#include "BufferChoice.h"
 #include "Normalize.h"
-#include "Service.h"
 #include "weir/Passes/Dataflow.h"
 #include "weir/Passes/Reuse.h"
 
@@ -56,10 +56,10 @@ uint64_t readPortsOf(const Memory &memory) {
   return hasOne ? 1 : 2;
 }
 
-Obstacle whyWhole(const Service &service) {
-  return service.obstacle.location ? service.obstacle
-                                   : Obstacle{service.demand->accesses.front().op->location,
-                                              "its first and last elements are needed together"};
+Obstacle whyWhole(const BufferChoice &choice) {
+  return choice.obstacle.location ? choice.obstacle
+                                  : Obstacle{choice.demand->accesses.front().op->location,
+                                             "its first and last elements are needed together"};
 }
 
 /// The II that an iteration's stores to memory ports force, which no buffer lowers.
@@ -208,7 +208,7 @@ private:
     return demand;
   }
 
-  Service serve(ArrayUse &use, const ArrayUser &user, unsigned beat, Source source) const {
+  BufferChoice serve(ArrayUse &use, const ArrayUser &user, unsigned beat, Source source) const {
     const Demand demand = demandOf(use, user, beat);
     if (!context.infer)
       return serveAsWritten(kernel, demand);
@@ -233,15 +233,15 @@ private:
   }
 
   /// Each reader passes the array on to the next, after as long as it stores it anyway.
-  void connectReaders(Editor &editor, llvm::ArrayRef<ArrayUser> users, std::span<Service> services,
-                      Stream stream) {
+  void connectReaders(Editor &editor, llvm::ArrayRef<ArrayUser> users,
+                      std::span<BufferChoice> choices, Stream stream) {
     std::vector<size_t> chain;
     for (size_t index = 0; index < users.size(); ++index) {
       // One that waits for another's results would need a deep FIFO of whole windows.
       const auto shares = [&](size_t earlier) {
-        return !services[earlier].origin && !services[index].origin &&
+        return !choices[earlier].origin && !choices[index].origin &&
                !lagBetween(users[earlier].task, users[index].task) &&
-               services[earlier].plan->adopt(*services[index].plan);
+               choices[earlier].plan->adopt(*choices[index].plan);
       };
       if (llvm::none_of(chain, shares))
         chain.push_back(index);
@@ -250,29 +250,29 @@ private:
       Stream next;
       if (place + 1 < chain.size()) {
         const size_t follower = chain[place + 1];
-        Service &own = services[index];
+        BufferChoice &own = choices[index];
         next = stream.continued(editor, "_for_" + users[follower].task->name, stream.beat);
         // Passing on rows that are then dropped would only make the call longer.
-        if (place + 2 == chain.size() && stream.beat == 1 && own.form == Service::Form::Window &&
-            !own.origin)
-          next.frame = services[follower].rowsUsedOf(next.frame);
+        if (place + 2 == chain.size() && stream.beat == 1 &&
+            own.form == BufferChoice::Form::Window && !own.origin)
+          next.frame = choices[follower].rowsUsedOf(next.frame);
         stream.pass = {next.channel, next.frame};
         const uint64_t lag =
             own.leadIn(stream) + lagBetween(users[index].task, users[follower].task).value_or(0);
-        own.plan->nextReaderLag = lag - std::min(lag, services[follower].leadIn(stream));
+        own.plan->nextReaderLag = lag - std::min(lag, choices[follower].leadIn(stream));
       }
-      connectReader(editor, services[index], stream);
+      connectReader(editor, choices[index], stream);
       stream = next;
     }
   }
 
-  void finish(Editor &editor, const ArrayUse &use, llvm::ArrayRef<Service> services) {
-    for (const auto [user, service] : llvm::zip(use.users, services)) {
-      explain(use.memory, service);
+  void finish(Editor &editor, const ArrayUse &use, llvm::ArrayRef<BufferChoice> choices) {
+    for (const auto [user, choice] : llvm::zip(use.users, choices)) {
+      explain(use.memory, choice);
       hasRequiredBuffer |=
-          use.memory.reuse == Memory::Reuse::Required && service.form != Service::Form::InOrder;
+          use.memory.reuse == Memory::Reuse::Required && choice.form != BufferChoice::Form::InOrder;
       llvm::SmallPtrSet<const Op *, 16> planned;
-      for (const Access &access : service.demand->accesses)
+      for (const Access &access : choice.demand->accesses)
         planned.insert(access.op);
       for (const Access &access : user.accesses)
         if (const Op *op = access.op; !planned.contains(op))
@@ -289,37 +289,37 @@ private:
     editor.run();
   }
 
-  /// The writer's service and then each reader's, or nothing and an obstacle.
+  /// The writer's choice and then each reader's, or nothing and an obstacle.
   /// `elements` are those that the source passes at a time.
-  std::vector<Service> serveTasks(ArrayUse &use, uint64_t elements, Obstacle &obstacle) const {
+  std::vector<BufferChoice> serveTasks(ArrayUse &use, uint64_t elements, Obstacle &obstacle) const {
     const llvm::ArrayRef<ArrayUser> readers = llvm::ArrayRef(use.users).drop_front();
     const auto fails = [&](const Obstacle &cause) {
       obstacle = cause;
-      return std::vector<Service>();
+      return std::vector<BufferChoice>();
     };
     if (llvm::any_of(readers, std::mem_fn(&ArrayUser::writes)))
       return fails({use.memory.location, "more than one task writes it"});
-    std::vector<Service> services;
-    services.push_back(serve(use, use.users.front(), 1, Source::Task));
-    const Service &writer = services.front();
+    std::vector<BufferChoice> choices;
+    choices.push_back(serve(use, use.users.front(), 1, Source::Task));
+    const BufferChoice &writer = choices.front();
     // In a loop, what is not written may be left from the time before.
     if (!writer.plan || writer.demand->accesses.empty() || writer.holdsFrame() ||
         (use.isRepeated && (writer.plan->hasHoles || findReadOfOldContents(*writer.demand, true))))
       return fails(writer.obstacle);
     const unsigned beat = writer.demand->beat;
     for (const ArrayUser &reader : readers) {
-      services.push_back(serve(use, reader, beat, Source::Task));
-      if (!services.back().plan || services.back().demand->accesses.empty())
-        return fails(services.back().obstacle);
+      choices.push_back(serve(use, reader, beat, Source::Task));
+      if (!choices.back().plan || choices.back().demand->accesses.empty())
+        return fails(choices.back().obstacle);
     }
     const bool ramSuffices = trafficOf(kernel, use.memory).mostAtOnce <= 2;
-    const auto gainsNothing = [&](const Service &service) {
-      return (service.holdsFrame() && service.form == Service::Form::Slab) ||
-             (ramSuffices && service.holdsInRegisters(elements));
+    const auto gainsNothing = [&](const BufferChoice &choice) {
+      return (choice.holdsFrame() && choice.form == BufferChoice::Form::Tile) ||
+             (ramSuffices && choice.holdsInRegisters(elements));
     };
-    if (llvm::all_of(llvm::drop_begin(services), gainsNothing))
-      return fails(whyWhole(services.back()));
-    return services;
+    if (llvm::all_of(llvm::drop_begin(choices), gainsNothing))
+      return fails(whyWhole(choices.back()));
+    return choices;
   }
 
   static bool isHandedOn(const ArrayUse &use) {
@@ -334,10 +334,10 @@ private:
     bool streams = false;
     if (ArrayUse use(kernel, batch); isHandedOn(use)) {
       Obstacle ignored;
-      const std::vector<Service> services =
+      const std::vector<BufferChoice> choices =
           serveTasks(use, batch.elements() / batch.dimensions.front().size, ignored);
-      streams = !services.empty() && llvm::none_of(services, [](const Service &service) {
-        return service.form == Service::Form::Slab;
+      streams = !choices.empty() && llvm::none_of(choices, [](const BufferChoice &choice) {
+        return choice.form == BufferChoice::Form::Tile;
       });
     }
     kernel.body = std::move(saved);
@@ -364,20 +364,20 @@ private:
     if (!isHandedOn(use))
       return false;
     Obstacle obstacle;
-    std::vector<Service> services = serveTasks(use, use.frame.largest(), obstacle);
-    if (services.empty())
+    std::vector<BufferChoice> choices = serveTasks(use, use.frame.largest(), obstacle);
+    if (choices.empty())
       return decline(use.memory, obstacle);
     const llvm::ArrayRef<ArrayUser> readers = llvm::ArrayRef(use.users).drop_front();
-    const unsigned beat = services.front().demand->beat;
+    const unsigned beat = choices.front().demand->beat;
     Editor editor(kernel);
     const Stream stream = streamOf(use).continued(editor, "", beat);
     if (use.memory.requestedDepth)
       stream.channel->requestedDepth = llvm::divideCeil(*use.memory.requestedDepth, beat);
-    connectWriter(editor, services.front(), stream);
-    connectReaders(editor, readers, std::span(services).subspan(1), stream);
-    for (const auto [reader, service] : llvm::zip(readers, llvm::drop_begin(services)))
-      links.push_back({use.users.front().task, reader.task, service.leadIn(stream)});
-    finish(editor, use, services);
+    connectWriter(editor, choices.front(), stream);
+    connectReaders(editor, readers, std::span(choices).subspan(1), stream);
+    for (const auto [reader, choice] : llvm::zip(readers, llvm::drop_begin(choices)))
+      links.push_back({use.users.front().task, reader.task, choice.leadIn(stream)});
+    finish(editor, use, choices);
     return true;
   }
 
@@ -407,19 +407,19 @@ private:
     const bool isOutput = use.users.front().writes() || (port.isWritten && !port.isRead);
     port.isWritten = isOutput;
     port.isRead = !isOutput;
-    std::vector<Service> services;
+    std::vector<BufferChoice> choices;
     for (const ArrayUser &user : use.users) {
-      Service &service = services.emplace_back(serve(use, user, 1, Source::StreamPort));
-      if (!context.infer && services.size() > 1)
-        service = {.obstacle = {user.accesses.front().op->location, "a second task reads it here"}};
-      if (!service.plan)
-        fail(error("stream-out-of-order", service.obstacle.location,
+      BufferChoice &choice = choices.emplace_back(serve(use, user, 1, Source::StreamPort));
+      if (!context.infer && choices.size() > 1)
+        choice = {.obstacle = {user.accesses.front().op->location, "a second task reads it here"}};
+      if (!choice.plan)
+        fail(error("stream-out-of-order", choice.obstacle.location,
                    fmt::format("'{}' cannot be a stream as written, because {}", memory.name,
-                               service.obstacle.reason))
+                               choice.obstacle.reason))
                  .help("compile without --no-infer, so that weir adds a buffer"));
-      if (service.plan->storedBits > largestBufferBits)
+      if (choice.plan->storedBits > largestBufferBits)
         fail(error("buffer-too-large",
-                   service.obstacle.location ? service.obstacle.location : memory.location,
+                   choice.obstacle.location ? choice.obstacle.location : memory.location,
                    fmt::format(
                        "reading or writing '{}' in this order takes a buffer of more than {} bits",
                        memory.name, largestBufferBits))
@@ -430,20 +430,20 @@ private:
     Stream stream = streamOf(use).continued(editor, "", 1);
     stream.channel->port = &port;
     if (isOutput)
-      connectWriter(editor, services.front(), stream);
+      connectWriter(editor, choices.front(), stream);
     else
-      connectReaders(editor, use.users, services, stream);
+      connectReaders(editor, use.users, choices, stream);
     if (port.extents.empty())
       port.extents = use.sourceExtents();
-    finish(editor, use, services);
+    finish(editor, use, choices);
     port.channel = stream.channel;
     port.memory = nullptr;
     return true;
   }
 
   /// Whether a reader of a memory port is faster, or spares the bus, with its buffer.
-  static bool gains(const Service &service) {
-    const Demand &demand = *service.demand;
+  static bool gains(const BufferChoice &choice) {
+    const Demand &demand = *choice.demand;
     double direct = 0;
     double paced = 0;
     double cyclesABeat = 1;
@@ -471,29 +471,29 @@ private:
     // Only consecutive loads travel in bursts, and one that travels alone takes several cycles.
     if (demand.memory->port->protocol == Protocol::AxiMaster)
       return direct > 1.1 * beats || (2 * direct >= beats && demand.accesses.size() > 1 &&
-                                      service.form != Service::Form::InOrder);
+                                      choice.form != BufferChoice::Form::InOrder);
     return direct > 1.1 * std::max(paced, beats);
   }
 
   bool bufferPort(ArrayUse &use) {
     Memory &memory = use.memory;
     const bool isRequired = memory.reuse == Memory::Reuse::Required;
-    std::vector<Service> services;
+    std::vector<BufferChoice> choices;
     bool isWanted =
         isRequired || (use.users.size() > 1 && memory.port->protocol == Protocol::Memory);
     for (const ArrayUser &user : use.users) {
-      const Service &service = services.emplace_back(
+      const BufferChoice &choice = choices.emplace_back(
           serve(use, user, 1, use.users.size() == 1 ? Source::MemoryPort : Source::StreamPort));
-      const uint64_t limit = service.holdsFrame() ? largestOptionalFrameBits : largestOptionalBits;
-      const bool isTooLarge = service.plan->storedBits > (isRequired ? largestBufferBits : limit);
-      if (service.form == Service::Form::Slab || isTooLarge) {
+      const uint64_t limit = choice.holdsFrame() ? largestOptionalFrameBits : largestOptionalBits;
+      const bool isTooLarge = choice.plan->storedBits > (isRequired ? largestBufferBits : limit);
+      if (choice.form == BufferChoice::Form::Tile || isTooLarge) {
         if (isRequired || trafficOf(kernel, memory).mostAtOnce > readPortsOf(memory))
-          decline(memory, service.form == Service::Form::Slab
-                              ? service.obstacle
+          decline(memory, choice.form == BufferChoice::Form::Tile
+                              ? choice.obstacle
                               : Obstacle{memory.location, "it would have to keep too much of it"});
         return false;
       }
-      isWanted |= gains(service);
+      isWanted |= gains(choice);
     }
     if (!isWanted)
       return false;
@@ -505,8 +505,8 @@ private:
     stream.memory = &memory;
     stream.guards = use.pointerGuards();
     stream.origin.resize(memory.dimensions.size());
-    connectReaders(editor, use.users, services, stream);
-    finish(editor, use, services);
+    connectReaders(editor, use.users, choices, stream);
+    finish(editor, use, choices);
     return true;
   }
 
@@ -526,31 +526,31 @@ private:
     return false;
   }
 
-  void explain(const Memory &memory, const Service &service) {
-    if (service.plan->hasHoles && memory.port)
+  void explain(const Memory &memory, const BufferChoice &choice) {
+    if (choice.plan->hasHoles && memory.port)
       context.diagnostics.report(
           warning("stream-holes", memory.location,
                   fmt::format("some elements of '{}' may not be written, and leave as zeros",
                               memory.name))
               .help("write every element, or make the array as small as what is written"));
-    if (service.demand->accesses.empty() || service.form == Service::Form::InOrder)
+    if (choice.demand->accesses.empty() || choice.form == BufferChoice::Form::InOrder)
       return;
-    const auto [location, reason] = whyWhole(service);
-    if (!service.holdsFrame()) {
-      if (service.form == Service::Form::Slab && service.plan->span > 1)
+    const auto [location, reason] = whyWhole(choice);
+    if (!choice.holdsFrame()) {
+      if (choice.form == BufferChoice::Form::Tile && choice.plan->span > 1)
         context.diagnostics.report(remark(
             "partial-buffer", location,
             fmt::format(
                 "'{}' is copied {} elements at a time, between rounds of computing, because {}",
-                memory.name, service.plan->span, reason)));
+                memory.name, choice.plan->span, reason)));
       return;
     }
-    if (memory.reuse == Memory::Reuse::Required && service.form == Service::Form::Slab)
+    if (memory.reuse == Memory::Reuse::Required && choice.form == BufferChoice::Form::Tile)
       decline(memory, {location, reason});
-    const auto report = service.plan->storedBits > smallFrameBits ? warning : remark;
+    const auto report = choice.plan->storedBits > smallFrameBits ? warning : remark;
     context.diagnostics.report(report("whole-frame-buffer", location,
                                       fmt::format("all of '{}' is buffered ({} bits), because {}",
-                                                  memory.name, service.plan->storedBits, reason)));
+                                                  memory.name, choice.plan->storedBits, reason)));
   }
 
   Kernel &kernel;

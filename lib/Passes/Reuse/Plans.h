@@ -60,7 +60,7 @@ std::unique_ptr<InOrderPlan> planInOrder(const Demand &demand, bool asWritten);
 
 /// For the one access of a flat array at a counter that goes up with each access, as in
 /// `if (keep) out[n++] = value`. A last loop moves the elements that are left.
-std::unique_ptr<Plan> planTallied(const Demand &demand);
+std::unique_ptr<Plan> planCompaction(const Demand &demand);
 
 /// Makes a read or write of an access, with its own predicate and subscripts.
 void moveInPlace(Editor &editor, const Stream &stream, const Access &access);
@@ -84,16 +84,16 @@ public:
 std::unique_ptr<WindowPlan> planWindow(const Demand &demand, Obstacle &obstacle);
 
 /// A circular RAM that is filled ahead of the reads, with a copy for each read of an iteration.
-class RingPlan : public Plan {
+class CircularBufferPlan : public Plan {
 public:
   size_t copies = 1;
 };
 
-std::unique_ptr<RingPlan> planRing(const Demand &demand, Obstacle &obstacle);
+std::unique_ptr<CircularBufferPlan> planCircularBuffer(const Demand &demand, Obstacle &obstacle);
 
 /// A local array for the smallest part of the frame that an outer iteration has to itself,
 /// filled before that iteration or sent after it. It serves any demand.
-std::unique_ptr<Plan> planSlab(const Demand &demand);
+std::unique_ptr<Plan> planTileBuffer(const Demand &demand);
 
 /// The first load that may see what the array held before the user's stores, or null. One that only
 /// keeps the other fields of an element counts with `countsKeptBits`.

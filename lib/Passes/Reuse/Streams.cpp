@@ -14,7 +14,8 @@ std::string_view axisName(size_t fromInnermost) {
 }
 
 std::vector<Odometer::Digit> digitsOf(Editor &editor, const Stream &stream) {
-  std::vector<Size> sizes = stream.beat == 1 ? stream.frame.sizes : Tiers(stream.frame).sizes;
+  std::vector<Size> sizes =
+      stream.beat == 1 ? stream.frame.sizes : CollapsedDimensions(stream.frame).sizes;
   sizes.back().factor /= stream.beat;
   std::vector<Odometer::Digit> digits;
   for (const auto [position, size] : llvm::enumerate(sizes))

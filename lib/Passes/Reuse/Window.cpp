@@ -38,18 +38,19 @@ void forEachTap(const Stencil &stencil, llvm::function_ref<void(llvm::ArrayRef<i
     forEachChoice(offsets, chosen, [&] { visit(chosen); });
 }
 
-std::vector<int64_t> alongTiers(const Tiers &tiers, llvm::ArrayRef<int64_t> byDimension) {
-  std::vector<int64_t> amounts(tiers.sizes.size());
-  for (const auto [amount, place] : llvm::zip(byDimension, tiers.places))
+std::vector<int64_t> alongCollapsed(const CollapsedDimensions &collapsed,
+                                    llvm::ArrayRef<int64_t> byDimension) {
+  std::vector<int64_t> amounts(collapsed.sizes.size());
+  for (const auto [amount, place] : llvm::zip(byDimension, collapsed.places))
     amounts[place.first] += amount * place.second;
   return amounts;
 }
 
 /// Finds the gaps. False unless each window lies whole beats beyond the one before.
 bool findGaps(const Demand &demand, const Stencil &stencil, WindowLayout &layout) {
-  const size_t tierCount = layout.tiers.sizes.size();
-  std::vector<std::vector<int64_t>> slopes(tierCount, std::vector<int64_t>(stencil.loops.size()));
-  for (const auto [own, place] : llvm::zip(stencil.slopes, layout.tiers.places))
+  const size_t rank = layout.collapsed.sizes.size();
+  std::vector<std::vector<int64_t>> slopes(rank, std::vector<int64_t>(stencil.loops.size()));
+  for (const auto [own, place] : llvm::zip(stencil.slopes, layout.collapsed.places))
     for (auto [sum, slope] : llvm::zip(slopes[place.first], own))
       sum += slope * place.second;
   if (llvm::any_of(slopes.back(), [&](int64_t slope) { return slope % layout.beat != 0; }))
@@ -57,19 +58,20 @@ bool findGaps(const Demand &demand, const Stencil &stencil, WindowLayout &layout
 
   const Site nest{{stencil.loops.begin(), stencil.loops.end()}};
   for (size_t level = 0; level < stencil.loops.size(); ++level) {
-    std::vector<WindowLayout::Gap> &gaps = layout.gaps.emplace_back(tierCount);
+    std::vector<WindowLayout::Gap> &gaps = layout.gaps.emplace_back(rank);
     bool hasMoved = false;
-    for (size_t tier = 0; tier < tierCount; ++tier) {
-      const Linear step = stepOf(slopes[tier], stencil.loops, level);
+    for (size_t dimension = 0; dimension < rank; ++dimension) {
+      const Linear step = stepOf(slopes[dimension], stencil.loops, level);
       if (!hasMoved && step == Linear{})
         continue;
-      WindowLayout::Gap gap{plus(step, {tier + 1 == tierCount ? layout.beat : 1}, -1), hasMoved};
+      WindowLayout::Gap gap{plus(step, {dimension + 1 == rank ? layout.beat : 1}, -1), hasMoved};
       const Range range =
-          demand.sets->bounds(nest, gap.form, layout.tiers.sizes[tier], hasMoved ? 1 : 0);
+          demand.sets->bounds(nest, gap.form, layout.collapsed.sizes[dimension], hasMoved ? 1 : 0);
       if (!range || range->low < 0)
         return false;
-      gaps[tier] = range->isPoint() ? WindowLayout::Gap{{static_cast<int64_t>(range->low)}} : gap;
-      gaps[tier].largest = static_cast<uint64_t>(range->high);
+      gaps[dimension] =
+          range->isPoint() ? WindowLayout::Gap{{static_cast<int64_t>(range->low)}} : gap;
+      gaps[dimension].largest = static_cast<uint64_t>(range->high);
       hasMoved = true;
     }
     if (!hasMoved)
@@ -80,18 +82,19 @@ bool findGaps(const Demand &demand, const Stencil &stencil, WindowLayout &layout
 
 std::optional<WindowLayout> emptyLayout(const Demand &demand, const Stencil &stencil,
                                         bool keepsRows) {
-  const Tiers tiers(demand.frame, keepsRows);
-  WindowLayout layout{tiers, demand.beat,
-                      DelayLines(tiers, demand.beat, demand.beat * demand.memory->element.width)};
-  if (tiers.sizes.back().factor % demand.beat != 0 || !findGaps(demand, stencil, layout))
+  const CollapsedDimensions collapsed(demand.frame, keepsRows);
+  WindowLayout layout{
+      collapsed, demand.beat,
+      DelayLines(collapsed, demand.beat, demand.beat * demand.memory->element.width)};
+  if (collapsed.sizes.back().factor % demand.beat != 0 || !findGaps(demand, stencil, layout))
     return std::nullopt;
   return layout;
 }
 
 void addTaps(const Stencil &stencil, WindowLayout &layout) {
-  layout.lead.assign(layout.tiers.sizes.size(), 0);
+  layout.lead.assign(layout.collapsed.sizes.size(), 0);
   forEachTap(stencil, [&](llvm::ArrayRef<int64_t> offsets) {
-    for (auto [lead, amount] : llvm::zip(layout.lead, alongTiers(layout.tiers, offsets)))
+    for (auto [lead, amount] : llvm::zip(layout.lead, alongCollapsed(layout.collapsed, offsets)))
       lead = std::max(lead, amount);
   });
   layout.lead.back() += layout.beat - 1 - layout.lead.back() % layout.beat;
@@ -331,7 +334,7 @@ Linear Stencil::headOf(size_t dimension) const {
 
 WindowLayout::Tap WindowLayout::tapAt(llvm::ArrayRef<int64_t> offsets) const {
   Distance distance;
-  for (const auto [ahead, amount] : llvm::zip(lead, alongTiers(tiers, offsets)))
+  for (const auto [ahead, amount] : llvm::zip(lead, alongCollapsed(collapsed, offsets)))
     distance.push_back(ahead - amount);
   const unsigned part = beat - 1 - distance.back() % beat;
   distance.back() /= beat;

@@ -21,7 +21,7 @@ struct Stencil {
 
 /// When a helper takes beats and hands on windows, and what it keeps meanwhile.
 struct WindowLayout {
-  /// `form`, plus the size of its tier if `addsSize`.
+  /// `form`, plus the size of its collapsed dimension if `addsSize`.
   struct Gap {
     Linear form;
     bool addsSize = false;
@@ -30,12 +30,13 @@ struct WindowLayout {
   /// An element of the beat at some distance.
   using Tap = std::pair<Distance, unsigned>;
 
-  Tiers tiers;
+  CollapsedDimensions collapsed;
   unsigned beat = 1;
   DelayLines lines;
-  /// Along each tier, how far the newest element is ahead of the head.
+  /// Along each collapsed dimension, how far the newest element is ahead of the head.
   std::vector<int64_t> lead;
-  /// For each loop and tier: what is skipped between two windows when that loop moves on.
+  /// For each loop and collapsed dimension: what is skipped between two windows when that loop
+  /// moves on.
   std::vector<std::vector<Gap>> gaps;
 
   Tap tapAt(llvm::ArrayRef<int64_t> offsets) const;

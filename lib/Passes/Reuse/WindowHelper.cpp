@@ -112,7 +112,7 @@ private:
     uint64_t longest = layout.lines.largestBeats(layout.leadDistance());
     for (const auto &gaps : layout.gaps) {
       Op *elements = build.constant(64, 0);
-      for (const auto [gap, size] : llvm::zip(gaps, layout.tiers.sizes)) {
+      for (const auto [gap, size] : llvm::zip(gaps, layout.collapsed.sizes)) {
         Op *length = editor.valueOf(size);
         Op *skipped = editor.recompute(gap.form, 64);
         skipped = gap.addsSize ? build.add(skipped, length) : skipped;
@@ -128,8 +128,8 @@ private:
 
   uint64_t longestGap(llvm::ArrayRef<WindowLayout::Gap> gaps) const {
     uint64_t elements = 0;
-    for (const auto [tier, gap] : llvm::enumerate(gaps))
-      elements += gap.largest * layout.tiers.largestPitch(tier);
+    for (const auto [dimension, gap] : llvm::enumerate(gaps))
+      elements += gap.largest * layout.collapsed.largestPitch(dimension);
     return elements / stream.beat;
   }
 

@@ -1,0 +1,158 @@
+#include "LoopPlan.h"
+
+#include "Frontend/Prepare/Steps.h"
+
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+
+namespace weir::frontend {
+namespace {
+
+using llvm::dyn_cast;
+
+bool mayChange(const llvm::Loop &loop, llvm::LoadInst &load) {
+  const llvm::DataLayout &layout = load.getDataLayout();
+  const StaticPlace read = placeOf(load.getPointerOperand(), layout);
+  const auto sizeOf = [&](llvm::Instruction &access) {
+    return static_cast<int64_t>(layout.getTypeStoreSize(llvm::getLoadStoreType(&access)));
+  };
+  if (load.isVolatile() || !llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(read.root))
+    return true;
+  return llvm::any_of(accessesOf(*read.root), [&](llvm::Instruction *access) {
+    auto *store = dyn_cast<llvm::StoreInst>(access);
+    if (!store || !loop.contains(store))
+      return false;
+    const StaticPlace written = placeOf(store->getPointerOperand(), layout);
+    return written.root != read.root || written.stride != 0 || read.stride != 0 ||
+           (written.offset < read.offset + sizeOf(load) &&
+            read.offset < written.offset + sizeOf(*store));
+  });
+}
+
+/// A bound such as `config.rows` or `n / 2` is worked out in each iteration, which hides that it
+/// is fixed. Returns whether `value` is now outside the loop.
+bool hoist(const llvm::Loop &loop, llvm::Value *value, unsigned depth = 0) {
+  constexpr unsigned maxDepth = 12;
+  auto *instruction = dyn_cast<llvm::Instruction>(value);
+  if (!instruction || !loop.contains(instruction))
+    return true;
+  if (depth > maxDepth || llvm::isa<llvm::PHINode>(instruction) ||
+      instruction->mayHaveSideEffects())
+    return false;
+  bool isFixed = true;
+  for (llvm::Value *operand : instruction->operands())
+    isFixed &= hoist(loop, operand, depth + 1);
+  auto *load = dyn_cast<llvm::LoadInst>(instruction);
+  if (!isFixed || (load && (load->getParent() != loop.getHeader() || mayChange(loop, *load))))
+    return false;
+  instruction->moveBefore(loop.getLoopPreheader()->getTerminator()->getIterator());
+  return true;
+}
+
+bool onlyTests(const llvm::Loop &loop) {
+  return loop.getHeader() != loop.getLoopLatch() &&
+         llvm::all_of(*loop.getHeader(), [](const llvm::Instruction &instruction) {
+           return isLabel(instruction) || !instruction.mayReadOrWriteMemory();
+         });
+}
+
+bool feedsAddress(const llvm::Value &value, unsigned depth = 0) {
+  constexpr unsigned maxDepth = 5;
+  return value.getType()->isPointerTy() ||
+         (depth < maxDepth &&
+          llvm::any_of(
+              value.users(),
+              [&](const llvm::User *user) {
+                return llvm::isa<llvm::BinaryOperator, llvm::CastInst, llvm::GetElementPtrInst,
+                                 llvm::PHINode>(user) &&
+                       feedsAddress(*user, depth + 1);
+              }));
+}
+
+class Planner {
+public:
+  Planner(llvm::LoopInfo &all, llvm::ScalarEvolution &analysis)
+      : loops(all), evolution(analysis), expander(analysis, "plan", false) {}
+
+  LoopPlan plan(llvm::Loop &loop) {
+    LoopPlan plan;
+    llvm::SmallVector<llvm::BasicBlock *> exiting;
+    loop.getExitingBlocks(exiting);
+    const llvm::SCEV *count = nullptr;
+    for (llvm::BasicBlock *block : exiting)
+      if (!count && loops.getLoopFor(block) == &loop)
+        count = countAt(loop, *block, plan);
+    if (!count)
+      return {};
+    llvm::Instruction *before = loop.getLoopPreheader()->getTerminator();
+    plan.count = expander.expandCodeFor(count, count->getType(), before);
+    for (llvm::PHINode &phi : loop.getHeader()->phis())
+      if (const llvm::SCEV *step = stepOf(loop, phi))
+        plan.steps[&phi] = expander.expandCodeFor(step, step->getType(), before);
+    return plan;
+  }
+
+private:
+  const llvm::SCEV *countAt(llvm::Loop &loop, llvm::BasicBlock &block, LoopPlan &plan) {
+    using namespace llvm::PatternMatch;
+    auto *branch = dyn_cast<llvm::BranchInst>(block.getTerminator());
+    if (!branch)
+      return nullptr;
+    const llvm::SCEV *taken = evolution.getExitCount(&loop, &block);
+    plan.isExact = !llvm::isa<llvm::SCEVCouldNotCompute>(taken);
+    // In `i < n && !found`, one half still gives a bound.
+    if (!plan.isExact && match(branch->getCondition(), m_LogicalOp()))
+      taken = evolution.getExitCount(&loop, &block, llvm::ScalarEvolution::SymbolicMaximum);
+    if (llvm::isa<llvm::SCEVCouldNotCompute>(taken))
+      return nullptr;
+    plan.exiting = &block;
+    plan.exit = branch->getSuccessor(loop.contains(branch->getSuccessor(0)));
+    plan.testsFirst = &block == loop.getHeader() && onlyTests(loop);
+    if (plan.testsFirst)
+      return taken;
+    if (evolution.getUnsignedRangeMax(taken).isAllOnes())
+      taken = evolution.getZeroExtendExpr(
+          taken,
+          llvm::IntegerType::get(block.getContext(), taken->getType()->getIntegerBitWidth() + 1));
+    return evolution.getAddExpr(taken, evolution.getOne(taken->getType()));
+  }
+
+  const llvm::SCEV *stepOf(llvm::Loop &loop, llvm::PHINode &phi) {
+    if (!evolution.isSCEVable(phi.getType()))
+      return nullptr;
+    const auto *recurrence = dyn_cast<llvm::SCEVAddRecExpr>(evolution.getSCEV(&phi));
+    if (!recurrence || recurrence->getLoop() != &loop || !recurrence->isAffine())
+      return nullptr;
+    // A step that is not constant takes a multiplier, which only an address is worth.
+    const llvm::SCEV *step = recurrence->getStepRecurrence(evolution);
+    if (llvm::isa<llvm::SCEVConstant>(step))
+      return step;
+    return phi.getType()->isIntegerTy() && feedsAddress(phi) ? step : nullptr;
+  }
+
+  llvm::LoopInfo &loops;
+  llvm::ScalarEvolution &evolution;
+  llvm::SCEVExpander expander;
+};
+
+} // namespace
+
+LoopPlans planLoops(llvm::LoopInfo &loops, llvm::ScalarEvolution &evolution) {
+  const auto outermostFirst = loops.getLoopsInPreorder();
+  for (llvm::Loop *loop : outermostFirst)
+    for (llvm::BasicBlock *end : {loop->getHeader(), loop->getLoopLatch()})
+      if (auto *branch = dyn_cast<llvm::BranchInst>(end->getTerminator());
+          branch && branch->isConditional() && loop->isLoopExiting(end))
+        hoist(*loop, branch->getCondition());
+
+  // An inner loop's count may add a counter to an outer loop.
+  Planner planner(loops, evolution);
+  LoopPlans plans;
+  for (llvm::Loop *loop : llvm::reverse(outermostFirst))
+    plans[loop] = planner.plan(*loop);
+  return plans;
+}
+
+} // namespace weir::frontend

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "Frontend/Import/Importer.h"
+
+namespace weir::frontend {
+
+/// Keeps the kernel's record of each pragma and what became of it.
+class PragmaLog {
+public:
+  PragmaLog(Kernel &target, Diagnostics &sink) : kernel(target), diagnostics(sink) {}
+
+  /// Reports what is wrong with a pragma, if anything, and then returns null.
+  Pragma *admit(const PragmaUse &use);
+  /// Copies of a pragma share one record, unless their values differ.
+  Pragma &record(const SourcePragma &source, const PragmaUse *use = nullptr);
+
+  /// With a warning.
+  void ignore(Pragma &pragma, const std::string &reason);
+  static void relax(Pragma &pragma, const std::string &reason);
+  /// With an error that the user can lower.
+  void reject(Pragma &pragma, std::string name, const std::string &message, std::string remedy);
+  /// The value of a number that must be at least `least`; nothing if it is absent or rejected.
+  std::optional<uint64_t> count(const PragmaUse &use, llvm::StringRef key, int64_t least = 1);
+
+  Kernel &kernel;
+  Diagnostics &diagnostics;
+
+private:
+  std::map<std::pair<const SourcePragma *, std::string>, Pragma *> records;
+};
+
+/// Creates the ports from the signature and the `interface` pragmas. Returns their packed words.
+std::vector<const Shape *> createPorts(Lifting &lifting, Objects &objects, PragmaLog &log);
+/// Sets what depends on how the body uses each port.
+void finishPorts(Kernel &kernel, const Importer &importer);
+
+/// Records all other pragmas on the loops, memories and channels that they concern.
+void applyPragmas(Lifting &lifting, const Importer &importer, Objects &objects, PragmaLog &log);
+
+/// What a pragma's `variable=` names.
+struct Subject {
+  std::vector<Memory *> memories;
+  std::vector<Channel *> channels;
+  /// How many of their dimensions lie outside of it.
+  size_t outerDimensions = 0;
+  bool isInPortWord = false;
+};
+
+/// Applies a pragma about arrays or streams. Returns false for other pragmas.
+bool applyStoragePragma(const PragmaUse &use, const Subject &subject, Pragma &pragma,
+                        PragmaLog &log);
+
+} // namespace weir::frontend

@@ -1,0 +1,193 @@
+#include "Circuit.h"
+
+#include "Datapath.h"
+#include "Hardware/Storage/StaticRegisters.h"
+#include "Segment.h"
+#include "weir/Analysis/Trips.h"
+#include "weir/Schedule/Schedule.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Path.h>
+
+namespace weir::hardware {
+namespace {
+
+bool isBarrier(const Op *op) { return op->is(Opcode::Loop) || op->is(Opcode::Dataflow); }
+
+} // namespace
+
+std::string describePlace(const std::string &name, Location location) {
+  if (!location)
+    return name;
+  return fmt::format("{}, at {}:{}", name, llvm::sys::path::filename(location.file).str(),
+                     location.line);
+}
+
+Circuit::Circuit(Netlist &target, const Kernel &source, const Device &chip, const Arguments &inputs)
+    : netlist(target), kernel(source), device(chip), arguments(inputs),
+      channels(target, source, chip), masters(target, source, chip, inputs),
+      memories(target, source, chip, inputs), staticRegisters(findStaticRegisters(*source.body)) {
+  walk(kernel.body->top, [&](const Op &op) {
+    std::set<const Memory *> seen;
+    for (const Task *task : op.tasks)
+      for (const Memory *memory : usedMemories(task->body))
+        if (!seen.insert(memory).second)
+          sharedMemories.insert(memory);
+  });
+}
+
+Circuit::~Circuit() = default;
+
+Bits Circuit::steady(const Op &op) {
+  if (const Bits known = steadyValues.lookup(&op))
+    return known;
+  if (Segment *run = runOf.lookup(&op))
+    return run->valueAt(op, run->length());
+  if (op.is(Opcode::Input))
+    return arguments.at(op.port).steady.resize(op.width());
+  if (!op.isStatic)
+    bug(op.location, fmt::format("a '{}' is used outside its region", nameOf(op.opcode)));
+  llvm::SmallVector<Bits, 3> operands;
+  for (const Op *operand : op.operands)
+    operands.push_back(steady(*operand));
+  return steadyValues[&op] = widenProduct(op, buildOperator(netlist, op, operands));
+}
+
+Bits Circuit::buildRegion(llvm::ArrayRef<Op *> ops, Bits go) {
+  while (!ops.empty()) {
+    const llvm::ArrayRef<Op *> run = ops.take_until(isBarrier);
+    if (!run.empty())
+      go = buildRun(run, go).ends();
+    else if (ops.front()->is(Opcode::Loop))
+      go = buildLoop(*ops.front()->loop, go);
+    else
+      go = buildDataflow(*ops.front(), go);
+    ops = ops.drop_front(std::max<size_t>(run.size(), 1));
+  }
+  return go;
+}
+
+Segment &Circuit::buildRun(llvm::ArrayRef<Op *> ops, Bits go) {
+  const std::string name = fmt::format("run{}", runSegments.size());
+  const unsigned length = std::max(lengthOf(ops), 1U);
+  netlist.beginSection(describePlace(fmt::format("Straight-line code {}, {} long", name, length),
+                                     ops.empty() ? Location{} : ops.front()->location));
+  Segment &run = *runSegments.emplace_back(
+      std::make_unique<Segment>(*this, Segment::Shape{.name = name, .ops = ops, .length = length}));
+  run.launch(go);
+  for (const Op *op : ops)
+    runOf[op] = &run;
+  return run;
+}
+
+/// A loop takes one cycle to enter, in which its variables get their initial values.
+Bits Circuit::buildLoop(const Loop &loop, Bits go) {
+  const LoopInfo &info = *loop.info;
+  const std::string shape =
+      loop.isInnermost() ? fmt::format(", II {}, depth {}", info.ii, info.depth) : "";
+  netlist.beginSection(describePlace("Loop " + info.name + shape, info.location));
+  netlist.location = info.location;
+  const Bits enters = netlist.pulse(info.name + "_enters", go);
+  const Bits isWanted = steady(*loop.op->predicate);
+  for (const Carried &carried : loop.carried) {
+    const Op &variable = *carried.variable;
+    const std::string name =
+        variable.name.empty() ? info.name + "_carried" : std::string(variable.name);
+    const Bits value = netlist.reg(name, variable.width(), variable.lanes);
+    steadyValues[&variable] = value;
+    if (carried.result != nullptr)
+      steadyValues[carried.result] = value;
+  }
+  const Bits ends = loop.isInnermost() ? buildPipeline(loop, enters, enters & isWanted)
+                                       : buildOuterLoop(loop, enters, enters & isWanted);
+  return (ends | (enters & ~isWanted)).named(info.name + "_ends");
+}
+
+void Circuit::updateVariable(const Carried &carried, Bits enters, Bits next, Bits advances) {
+  const Bits variable = steady(*carried.variable);
+  const auto kept = staticRegisters.find(carried.variable);
+  if (kept == staticRegisters.end()) {
+    netlist.update(variable, select(enters, steady(*carried.initial), next), enters | advances);
+    return;
+  }
+  variable->powerUp = kept->second;
+  // As with any static, nothing would restore what arbitrary control wrote before reset took hold.
+  netlist.update(variable, next, advances & ~netlist.inReset());
+}
+
+Bits Circuit::buildPipeline(const Loop &loop, Bits enters, Bits runs) {
+  const unsigned ii = std::max(loop.info->ii, 1U);
+  Segment body(*this, {.name = loop.info->name,
+                       .ops = loop.body,
+                       .length = std::max(loop.info->depth, ii),
+                       .ii = ii,
+                       .loop = &loop});
+  netlist.location = loop.info->location;
+  for (const Carried &carried : loop.carried) {
+    const unsigned cycle = writeCycle(loop, carried);
+    updateVariable(carried, enters, body.valueAt(*carried.next, cycle), body.leaves(cycle));
+  }
+  body.launch(runs | (body.leaves(ii - 1) & body.valueAt(*loop.repeat, ii - 1)));
+  return body.ends() & ~body.valueAt(*loop.repeat, body.length() - 1);
+}
+
+/// The body ends in straight-line code, if only an empty cycle, in which the next values are there.
+Bits Circuit::buildOuterLoop(const Loop &loop, Bits enters, Bits runs) {
+  const Bits begins = netlist.wire(loop.info->name + "_begins", 1);
+  const llvm::ArrayRef<Op *> body = loop.body;
+  const size_t tailSize = llvm::find_if(llvm::reverse(body), isBarrier) - body.rbegin();
+  Segment &tail = buildRun(body.take_back(tailSize), buildRegion(body.drop_back(tailSize), begins));
+  const unsigned last = tail.length() - 1;
+
+  netlist.beginSection("The end of loop " + loop.info->name);
+  netlist.location = loop.info->location;
+  for (const Carried &carried : loop.carried)
+    updateVariable(carried, enters, tail.valueAt(*carried.next, last), tail.ends());
+  const Bits repeats = tail.valueAt(*loop.repeat, last);
+  netlist.drive(begins, runs | (tail.ends() & repeats));
+  return tail.ends() & ~repeats;
+}
+
+Bits Circuit::buildDataflow(const Op &op, Bits go) {
+  netlist.beginSection(describePlace("Dataflow region", op.location));
+  netlist.location = op.location;
+  const Bits enters = netlist.pulse("dataflow_enters", go);
+  const Bits isWanted = steady(*op.predicate);
+  std::map<const TaskInfo *, Bits> hasEnded;
+  Bits allEnded = netlist.boolean(true);
+  // A free-running task starts once and outlives the call. Where there is no call to end, a region
+  // of such tasks alone stays as it is.
+  const bool neverEnds = kernel.control == BlockProtocol::None &&
+                         llvm::all_of(op.tasks, [](Task *task) { return isFreeRunning(*task); });
+  for (const Task *task : op.tasks)
+    allEnded = allEnded & (hasEnded[task->info] = netlist.state(task->info->name + "_has_ended"));
+  allEnded.named("dataflow_ends");
+
+  for (const Task *task : op.tasks) {
+    const TaskInfo &info = *task->info;
+    netlist.beginSection(describePlace("Task " + info.name, info.location));
+    Bits starts = enters & isWanted;
+    if (!info.after.empty()) {
+      Bits mayStart = netlist.boolean(true);
+      for (const TaskInfo *earlier : info.after)
+        if (hasEnded.contains(earlier))
+          mayStart = mayStart & hasEnded.at(earlier);
+      if (!mayStart.isAllOnes())
+        starts = mayStart & ~netlist.pulse(info.name + "_has_started", mayStart);
+    }
+    const bool outlivesCall = isFreeRunning(*task) && !neverEnds;
+    Bits launches = starts;
+    if (outlivesCall) {
+      const Bits isRunning = netlist.state(info.name + "_is_running");
+      netlist.update(isRunning, isRunning | starts);
+      launches = starts & ~isRunning;
+    }
+    const Bits finishes = buildRegion(task->body, launches);
+    const Bits ends = outlivesCall ? starts : finishes;
+    netlist.update(hasEnded.at(&info), ~allEnded & (hasEnded.at(&info) | ends));
+  }
+  return op.tasks.empty() ? enters : allEnded | (enters & ~isWanted);
+}
+
+} // namespace weir::hardware

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "Hardware/Interfaces/AxiMaster.h"
+#include "Hardware/Storage/Channels.h"
+#include "Hardware/Storage/Memories.h"
+
+namespace weir::hardware {
+
+class Segment;
+
+/// The hardware of a kernel's body while it is being built.
+class Circuit {
+public:
+  Circuit(Netlist &target, const Kernel &source, const Device &chip, const Arguments &inputs);
+  ~Circuit();
+
+  /// Builds a region that starts in the cycle after the pulse `go`. Returns a pulse in its last
+  /// cycle, which is `go` itself if it is empty.
+  Bits buildRegion(llvm::ArrayRef<Op *> ops, Bits go);
+
+  /// A value from outside the present segment. It does not change while that runs.
+  Bits steady(const Op &op);
+
+  /// Whether more than one task uses the memory.
+  bool isShared(const Memory &memory) const { return sharedMemories.contains(&memory); }
+
+  Netlist &netlist;
+  const Kernel &kernel;
+  const Device &device;
+  const Arguments &arguments;
+  Channels channels;
+  AxiMasters masters;
+  Memories memories;
+
+private:
+  Segment &buildRun(llvm::ArrayRef<Op *> ops, Bits go);
+  Bits buildLoop(const Loop &loop, Bits go);
+  Bits buildPipeline(const Loop &loop, Bits enters, Bits runs);
+  Bits buildOuterLoop(const Loop &loop, Bits enters, Bits runs);
+  Bits buildDataflow(const Op &op, Bits go);
+  void updateVariable(const Carried &carried, Bits enters, Bits next, Bits advances);
+
+  std::vector<std::unique_ptr<Segment>> runSegments;
+  llvm::DenseMap<const Op *, Segment *> runOf;
+  llvm::DenseMap<const Op *, Bits> steadyValues;
+  std::set<const Memory *> sharedMemories;
+  llvm::DenseMap<const Op *, llvm::APInt> staticRegisters;
+};
+
+/// "name, at file.cpp:12"
+std::string describePlace(const std::string &name, Location location);
+
+} // namespace weir::hardware

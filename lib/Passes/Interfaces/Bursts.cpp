@@ -1,0 +1,413 @@
+#include "weir/Passes/Bursts.h"
+
+#include "Passes/Reuse/Movers.h"
+#include "Passes/Reuse/Normalize.h"
+#include "weir/Analysis/ArrayUse.h"
+#include "weir/Analysis/Uses.h"
+#include "weir/Graph/Rewriter.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/STLExtras.h>
+
+namespace weir {
+namespace {
+
+constexpr unsigned elementBits = 64;
+/// Words on their way that hide the latency of usual memory, and the most rows asked for to get
+/// them.
+constexpr uint64_t wordsInFlight = 80;
+constexpr uint64_t longestLead = 8;
+
+bool isOnBus(const Op &op) {
+  return op.isAccess() && op.memory->port != nullptr &&
+         op.memory->port->protocol == Protocol::AxiMaster;
+}
+
+/// The access's position in its row-major array.
+std::optional<Linear> elementOf(const Op &access) {
+  std::optional<Linear> sum = Linear{};
+  for (const auto &[subscript, dimension] :
+       llvm::zip(access.subscripts(), access.memory->dimensions))
+    if (sum)
+      sum = addScaled(linearizeSubscript(subscript, dimension.size), *sum,
+                      static_cast<int64_t>(dimension.size));
+  return sum;
+}
+
+/// The number that a trip count stands for wherever the loop runs at all.
+const Op *boundOf(const Op *count) {
+  const auto keepsPositive = [](const Op &op) {
+    if (op.is(Opcode::ZExt)) {
+      const Range narrow = op.operands[0]->signedRange();
+      return op.operands[0]->width() >= 31 || (narrow && narrow->low >= 0);
+    }
+    return op.is(Opcode::SExt) || (op.is(Opcode::SMax) && op.operands[1]->isZero()) ||
+           (op.is(Opcode::Extract) && op.operands[1]->isZero() && op.width() >= 31);
+  };
+  while (keepsPositive(*count))
+    count = count->operands[0];
+  return count;
+}
+
+/// The accesses of one port in one direction that stand directly in one loop.
+struct Run {
+  llvm::SmallVector<Op *, 2> accesses;
+  /// The loops around them within their task, innermost first.
+  llvm::SmallVector<Loop *, 3> loops;
+  /// How many of those one burst spans.
+  size_t span = 0;
+  /// How many more its requests run ahead in.
+  size_t ahead = 0;
+  /// By how many rows.
+  uint64_t lead = 1;
+  std::string obstacle;
+
+  const Op &first() const { return *accesses.front(); }
+  llvm::ArrayRef<Loop *> rows() const { return llvm::ArrayRef(loops).slice(span, ahead); }
+};
+
+/// Finds how many loops a run's addresses stay consecutive in.
+class Spanner {
+public:
+  explicit Spanner(Run &target) : run(target), length(static_cast<int64_t>(run.accesses.size())) {}
+
+  void measure() {
+    run.obstacle = checkNeighbours();
+    while (run.obstacle.empty() && run.span < run.loops.size()) {
+      run.obstacle = checkLoop(*run.loops[run.span]);
+      run.span += run.obstacle.empty() ? 1 : 0;
+    }
+  }
+
+private:
+  std::string checkNeighbours() {
+    const std::optional<Linear> start = elementOf(run.first());
+    for (const auto &[position, access] : llvm::enumerate(run.accesses)) {
+      const std::optional<Linear> element = elementOf(*access);
+      if (!start || !element || !access->lanes.empty() || element->terms != start->terms ||
+          element->constant != start->constant + static_cast<int64_t>(position))
+        return "the loop's accesses of this port are not to one element after another";
+      if (access->predicate != run.first().predicate)
+        return "it does not happen in every iteration";
+    }
+    rest = *start;
+    invariants = {run.first().predicate};
+    return "";
+  }
+
+  /// Whether a term of the address moves it by one whole inner run in each iteration of `loop`.
+  bool isStep(const Linear::Term &term, const Loop &loop) const {
+    if (term.coefficient != length)
+      return false;
+    if (runtimeFactor == nullptr)
+      return term.atom == loop.index;
+    const Op *product = boundOf(term.atom);
+    if (!product->is(Opcode::Mul))
+      return false;
+    const Op *a = boundOf(product->operands[0]);
+    const Op *b = boundOf(product->operands[1]);
+    return (a == loop.index && b == runtimeFactor) || (b == loop.index && a == runtimeFactor);
+  }
+
+  std::string checkLoop(const Loop &loop) {
+    if (!loop.isCounted())
+      return "the loop's trip count is not known when it starts";
+    const auto isSteady = [&](const Op *op) { return isInvariant(op, loop); };
+    if (!llvm::all_of(invariants, isSteady))
+      return "it does not happen in every iteration";
+    const auto step =
+        llvm::find_if(rest.terms, [&](const auto &term) { return isStep(term, loop); });
+    if (step != rest.terms.end())
+      rest.terms.erase(step);
+    else
+      return "its address does not go on to the next element in each iteration";
+    if (!llvm::all_of(rest.terms, [&](const Linear::Term &term) { return isSteady(term.atom); }))
+      return "its address depends on data that changes in the loop";
+    const auto isRival = [&](const Op *other) {
+      return other->opcode == run.first().opcode && !llvm::is_contained(run.accesses, other);
+    };
+    if (llvm::any_of(accessesOf(loop.body, *run.first().memory), isRival))
+      return "an inner loop uses the port too";
+
+    invariants.append({loop.op->predicate, loop.count()});
+    if (const std::optional<uint64_t> trips = loop.count()->asConstant())
+      length = llvm::SaturatingMultiply<uint64_t>(length, *trips);
+    else if (runtimeFactor == nullptr)
+      runtimeFactor = boundOf(loop.count());
+    else
+      length = 0;
+    return "";
+  }
+
+  Run &run;
+  /// The address, less the steps of the loops spanned so far.
+  Linear rest;
+  /// Their elements: `length`, times `runtimeFactor` if there is one. 0 if that cannot say it.
+  int64_t length;
+  const Op *runtimeFactor = nullptr;
+  llvm::SmallVector<const Op *, 6> invariants;
+};
+
+/// Whether each element is loaded before it is stored, and not used again.
+bool updatesInPlace(const Run &loads, const Run &stores) {
+  return loads.loops == stores.loops && loads.accesses.size() == stores.accesses.size() &&
+         llvm::all_of(llvm::zip(loads.accesses, stores.accesses), [](const auto &pair) {
+           const auto &[load, store] = pair;
+           return load->id < store->id && elementOf(*load) == elementOf(*store);
+         });
+}
+
+class BurstInference : public Rewriter {
+public:
+  explicit BurstInference(Kernel &target) : Rewriter(target) {
+    gather(kernel.body->top, {});
+    for (Run &run : runs)
+      Spanner(run).measure();
+    // A run that is cut back may cut back its partner in turn.
+    for (unsigned round = 0; round < 2; ++round)
+      for (Run &run : runs)
+        respectOtherDirection(run);
+  }
+
+  /// The accesses that will burst.
+  OpSet findCovered() const {
+    OpSet accesses;
+    for (const Run &run : runs)
+      if (run.span > 0)
+        accesses.insert_range(run.accesses);
+    return accesses;
+  }
+
+  void apply(Diagnostics &diagnostics) {
+    for (Run &each : runs) {
+      each.ahead = each.span > 0 ? countLoopsAhead(each) : 0;
+      each.lead = each.ahead > 0 ? chooseLead(each) : 1;
+      commit(each, diagnostics);
+    }
+    if (!announced.empty())
+      run();
+  }
+
+private:
+  void gather(const Region &region, const llvm::SmallVector<Loop *, 3> &loops) {
+    llvm::MapVector<std::pair<const Memory *, unsigned>, Run> here;
+    for (Op *op : region) {
+      for (const Task *task : op->tasks)
+        gather(task->body, {});
+      if (op->is(Opcode::Loop)) {
+        llvm::SmallVector<Loop *, 3> inner = {op->loop};
+        inner.append(loops);
+        gather(op->loop->body, inner);
+      }
+      if (isOnBus(*op) && !loops.empty())
+        here[{op->memory, static_cast<unsigned>(op->opcode)}].accesses.push_back(op);
+    }
+    for (auto &[key, run] : here)
+      runs.push_back({std::move(run.accesses), loops});
+  }
+
+  /// Loads run ahead and stores lag, so a burst cannot span the other kind, except in place.
+  void respectOtherDirection(Run &run) const {
+    const bool isLoad = run.first().is(Opcode::Load);
+    const auto partner = llvm::find_if(runs, [&](const Run &other) {
+      return other.first().memory == run.first().memory &&
+             other.first().is(Opcode::Load) != isLoad &&
+             (isLoad ? updatesInPlace(run, other) : updatesInPlace(other, run));
+    });
+    for (size_t level = 0; level < run.span; ++level) {
+      const auto isSafe = [&](const Op *other) {
+        return other->opcode == run.first().opcode ||
+               (partner != runs.end() && partner->span > level &&
+                llvm::is_contained(partner->accesses, other));
+      };
+      if (!llvm::all_of(accessesOf(run.loops[level]->body, *run.first().memory), isSafe)) {
+        run.span = level;
+        run.obstacle = "the loop both reads and writes the port, and not just in place";
+      }
+    }
+  }
+
+  /// Over how many further loops each row can be asked for while the one before it is read, which
+  /// hides the latency.
+  size_t countLoopsAhead(const Run &run) const {
+    const Op &access = run.first();
+    const auto isStore = [](const Op *op) { return op->is(Opcode::Store); };
+    if (llvm::any_of(accessesOf(kernel.body->top, *access.memory), isStore))
+      return 0;
+    llvm::SmallVector<const Op *> request(access.subscripts());
+    request.push_back(access.predicate);
+    for (const Loop *loop : llvm::ArrayRef(run.loops).take_front(run.span))
+      request.append({loop->count(), loop->op->predicate});
+    const auto isKnownAhead = [&](const Loop *loop) {
+      bool isKnown = isRectangular(*loop) && accessesOf(loop->body, *access.memory) == run.accesses;
+      for (const Op *value : request)
+        forEachSource(value, [&](const Op &source) {
+          isKnown &= source.is(Opcode::Index) || isOutside(&source, *loop);
+        });
+      return isKnown;
+    };
+    return llvm::ArrayRef(run.loops).drop_front(run.span).take_while(isKnownAhead).size();
+  }
+
+  /// Short rows are asked for several ahead. The master holds two requests of any length, and
+  /// must be able to issue all the others before a word is taken.
+  static uint64_t chooseLead(const Run &run) {
+    uint64_t length = run.accesses.size();
+    for (const Loop *loop : llvm::ArrayRef(run.loops).take_front(run.span)) {
+      const Range trips = loop->count()->unsignedRange();
+      if (!trips || trips->high == 0 || trips->high * length >= wordsInFlight)
+        return 1;
+      length *= static_cast<uint64_t>(trips->high);
+    }
+    const Port &port = *run.first().memory->port;
+    // No element is so wide that 32 of them pass 4 KB.
+    const uint64_t burst = std::bit_floor(std::clamp(port.maxReadBurst, 1U, 32U));
+    const uint64_t burstsInRow = llvm::divideCeil(length - 1, burst) + 1;
+    // A step must not pass over a whole run of the innermost loop of rows.
+    const uint64_t rows =
+        run.rows().front()->constantTrips().value_or(run.ahead == 1 ? longestLead : 1);
+    return std::min({llvm::divideCeil(wordsInFlight, length), longestLead,
+                     std::max<uint64_t>(rows, 1), 1 + (port.readsOutstanding / burstsInRow)});
+  }
+
+  void commit(const Run &run, Diagnostics &diagnostics) {
+    const Memory &memory = *run.first().memory;
+    if (run.span == 0) {
+      for (const Op *access : run.accesses)
+        diagnostics.report(
+            remark("no-burst", access->location,
+                   fmt::format("this {} of '{}' does not burst: {}",
+                               access->is(Opcode::Load) ? "read" : "write", memory.name,
+                               run.obstacle))
+                .help("move consecutive elements in a counted loop, one in every iteration, or "
+                      "copy them to a local array in such a loop"));
+      return;
+    }
+    announced[run.loops[run.span - 1]].push_back(&run);
+    if (run.ahead > 0)
+      announced[run.rows().back()].push_back(&run);
+    // One pipeline could not make both requests in a cycle.
+    if (run.ahead > 0 && run.span + run.ahead < run.loops.size())
+      run.loops[run.span + run.ahead]->info->flattenOff = true;
+    covered.insert(run.accesses.begin(), run.accesses.end());
+    // In one pipeline, a burst would start while accesses before it are still under way.
+    if (run.span < run.loops.size() &&
+        llvm::any_of(
+            accessesOf(run.loops.back()->body, memory),
+            [&](const Op *other) { return other->opcode != run.first().opcode; }))
+      run.loops[run.span]->info->flattenOff = true;
+  }
+
+  /// The value that `old` will have in the first iteration of `outermost` and its inner loops.
+  Op *atStart(Op *old, const Loop &outermost) {
+    if (isOutside(old, outermost))
+      return map(old);
+    if (Op *known = startValues.lookup(old))
+      return known;
+    if (old->is(Opcode::Index))
+      return build.zero(old->type);
+    Op *value = build.recreate(*old, [&](Op *operand) { return atStart(operand, outermost); });
+    return startValues[old] = value;
+  }
+
+  /// Ahead of `loop`: its own burst, or else those of the first rows or of a later row.
+  void announce(const Run &run, const Loop &loop) {
+    startValues.clear();
+    if (run.ahead == 0)
+      return announce(run, loop, build.boolean(true));
+    const Loop &outermost = *run.rows().back();
+    if (&loop == &outermost) {
+      Op *hasRows = build.boolean(true);
+      for (const Loop *rows : run.rows())
+        hasRows = build.bitAnd(build.bitAnd(hasRows, atStart(rows->op->predicate, outermost)),
+                               build.bitNot(build.equals(atStart(rows->count(), outermost), 0)));
+      const Loop &innermost = *run.rows().front();
+      Op *count = build.resize(atStart(innermost.count(), outermost), elementBits);
+      for (uint64_t row = 0; row < run.lead; ++row) {
+        Op *index = build.constant(elementBits, static_cast<int64_t>(row));
+        startValues = {{innermost.index, build.resize(index, innermost.index->width())}};
+        announce(run, outermost, build.bitAnd(hasRows, build.compare(Opcode::ULt, index, count)));
+      }
+      return;
+    }
+    Op *carries = build.boolean(true);
+    uint64_t step = run.lead;
+    for (const Loop *rows : run.rows()) {
+      Op *index = map(rows->index);
+      const unsigned width = index->width() + std::bit_width(step);
+      Op *count = build.resize(map(rows->count()), width);
+      Op *next =
+          build.withConstant(Opcode::Add, build.resize(index, width), static_cast<int64_t>(step));
+      Op *wraps = step == 1 ? build.compare(Opcode::Eq, next, count)
+                            : build.bitNot(build.compare(Opcode::ULt, next, count));
+      Op *rest = step == 1 ? build.zero(next->type) : build.sub(next, count);
+      startValues[rows->index] = build.select(
+          carries, build.resize(build.select(wraps, rest, next), index->width()), index);
+      carries = build.bitAnd(carries, wraps);
+      step = 1;
+    }
+    announce(run, outermost, build.bitNot(carries));
+  }
+
+  void announce(const Run &run, const Loop &outermost, Op *isWanted) {
+    const Op &access = run.first();
+    build.location = access.location;
+    const auto wide = [&](Op *old) { return build.resize(atStart(old, outermost), elementBits); };
+    Op *first = build.constant(elementBits, 0);
+    for (const auto &[subscript, dimension] :
+         llvm::zip(access.subscripts(), access.memory->dimensions))
+      first =
+          build.add(build.withConstant(Opcode::Mul, first, static_cast<int64_t>(dimension.size)),
+                    wide(subscript));
+    Op *length = build.constant(elementBits, static_cast<int64_t>(run.accesses.size()));
+    Op *happens = build.bitAnd(isWanted, atStart(access.predicate, outermost));
+    for (const Loop *loop : llvm::ArrayRef(run.loops).take_front(run.span)) {
+      length = build.mul(length, wide(loop->count()));
+      happens = build.bitAnd(happens, atStart(loop->op->predicate, outermost));
+    }
+    const unsigned lengthBits = std::min(
+        elementBits, length->unsignedRange() ? length->unsignedRange()->bits() : elementBits);
+    Op burst;
+    burst.opcode = Opcode::Burst;
+    burst.operands = {first, build.resize(length, std::max(lengthBits, 1U))};
+    burst.predicate = happens;
+    burst.memory = access.memory;
+    burst.isWriteBurst = access.is(Opcode::Store);
+    build.create(std::move(burst));
+  }
+
+  void rewriteLoop(Loop &old) override {
+    const Location location = build.location;
+    for (const Run *run : announced.lookup(&old))
+      announce(*run, old);
+    build.location = location;
+    copyLoop(old);
+  }
+
+  Op *rewrite(Op &old) override {
+    if (!covered.contains(&old))
+      return copy(old);
+    Op access = prototypeOf(old);
+    access.inBurst = true;
+    return build.create(std::move(access));
+  }
+
+  std::deque<Run> runs;
+  llvm::DenseMap<const Loop *, llvm::SmallVector<const Run *, 2>> announced;
+  OpSet covered;
+  llvm::DenseMap<const Op *, Op *> startValues;
+};
+
+} // namespace
+
+void inferBursts(Kernel &kernel, PassContext &context) {
+  for (const Memory *memory : usedMemories(kernel.body->top))
+    if (context.infer && memory->port && memory->port->protocol == Protocol::AxiMaster)
+      reuse::countAccesses(kernel, *memory);
+  if (context.infer)
+    reuse::addMovers(kernel, BurstInference(kernel).findCovered());
+  BurstInference(kernel).apply(context.diagnostics);
+}
+
+} // namespace weir

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "Plans.h"
+
+namespace weir::reuse {
+
+/// How one user of an array is joined to its stream.
+struct BufferChoice {
+  enum class Form { InOrder, Window, Circular, Tile };
+
+  /// Its frame and beat may differ from the stream's; helper loops then convert.
+  std::unique_ptr<Demand> demand;
+  /// Where the demand's frame starts in the array, unless the two are the same.
+  std::optional<std::vector<int64_t>> origin;
+  std::unique_ptr<Plan> plan;
+  Form form = Form::InOrder;
+  /// What ruled out the better forms.
+  Obstacle obstacle;
+
+  /// Whether it keeps about all of what it reads or writes.
+  bool holdsFrame() const;
+  /// Whether a large window keeps about so many elements in registers.
+  bool holdsInRegisters(uint64_t elements) const;
+  /// The plan's lead, and the beats of `stream` that come before the demand's frame.
+  uint64_t leadIn(const Stream &stream) const;
+  /// `whole` without the last rows, if the demand's frame leaves those out.
+  Frame rowsUsedOf(Frame whole) const;
+};
+
+/// Where a reader's data comes from.
+enum class Source { StreamPort, MemoryPort, Task };
+
+/// The cheapest form that serves a reader, of a stream with `demand.beat` elements in a word.
+BufferChoice serveReader(const Demand &demand, Source source);
+
+/// The same for the writer, which decides how many elements a word has.
+BufferChoice serveWriter(const Demand &demand, bool isPort);
+
+/// Only what Vitis itself would stream. The plan is null if that is nothing.
+BufferChoice serveAsWritten(Kernel &kernel, const Demand &demand);
+
+void connectReader(Editor &editor, BufferChoice &choice, Stream stream);
+void connectWriter(Editor &editor, BufferChoice &choice, Stream stream);
+
+} // namespace weir::reuse
