@@ -33,7 +33,7 @@ uint64_t instances(const Lanes &lanes);
 enum class Opcode : uint8_t {
   // Leaves. They are in no region.
   Constant,  ///< `value`
-  Input,     ///< by-value scalar `port`, steady for the whole call
+  Input,     ///< by-value scalar `port` or its base address, steady for the whole call
   LaneIndex, ///< 0 to count - 1 along `lane`
   Index,     ///< iteration number of `loop`, from 0
   Variable,  ///< a value carried by `loop`, as it stands at the top of an iteration
@@ -162,6 +162,11 @@ struct Op {
   bool isLeaf() const { return opcode <= Opcode::Result; }
   bool isEffect() const { return opcode >= Opcode::Load; }
   bool isAccess() const { return is(Opcode::Load) || is(Opcode::Store); }
+  /// An effect on a volatile port.
+  bool isVolatile() const {
+    const Port *owner = memory ? memory->port : channel ? channel->port : nullptr;
+    return owner != nullptr && owner->isVolatile;
+  }
   bool isZero() const { return is(Opcode::Constant) && value.isZero(); }
   bool isAllOnes() const { return is(Opcode::Constant) && value.isAllOnes(); }
   bool variesAlong(const Lane *other) const;

@@ -108,6 +108,13 @@ struct Port {
   std::vector<uint64_t> shape;
   bool isRead = false;
   bool isWritten = false;
+  /// The source uses it through `volatile`: each access happens, in order. Such a scalar whose
+  /// protocol has a handshake has a channel, with a word for each access.
+  bool isVolatile = false;
+  /// `element` is what the kernel accesses, and not what `declaration` points to, as for `void *`.
+  bool isReinterpreted = false;
+  /// The kernel looks at this `m_axi` port's base address, which is an `Input` of 64 bits.
+  bool isAddressUsed = false;
   /// The values that asserts allow a by-value scalar.
   Range promised;
 

@@ -35,6 +35,7 @@ private:
 };
 
 struct Dimension {
+  /// 0 behind an `m_axi` pointer, which has no bounds: a subscript of 32 bits or more is signed.
   uint64_t size = 1;
   /// Each index of a banked dimension is a separate RAM or register.
   bool isBanked = false;
@@ -83,6 +84,7 @@ struct Memory {
   uint64_t elements() const;
   uint64_t banks() const;
   bool isRegisters() const;
+  bool isVolatile() const { return port != nullptr && port->isVolatile; }
 };
 
 /// A FIFO between tasks, or a stream port.
