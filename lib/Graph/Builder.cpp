@@ -117,7 +117,7 @@ Op *Builder::share(Op prototype) {
   for (size_t depth = isGlobal ? 1 : scopes.size(); depth-- > (isGlobal ? 0 : 1);)
     for (auto [at, end] = scopes[depth].shared.equal_range(hash); at != end; ++at)
       if (isSameValue(*at->second, prototype))
-        return named(at->second, prototype.name);
+        return named(at->second, prototype);
   Op *op = allocate(std::move(prototype));
   (isGlobal ? scopes.front() : scopes.back()).shared.emplace(hash, op);
   return op;
@@ -140,7 +140,7 @@ Op *Builder::create(Op op) {
   if (op.is(Opcode::Constant))
     op.name = {};
   else if (Op *folded = fold(*this, op))
-    return named(folded, op.name);
+    return named(folded, op);
   return share(std::move(op));
 }
 
@@ -154,6 +154,7 @@ Op *Builder::recreate(const Op &old, llvm::function_ref<Op *(Op *)> replaceOpera
     operand = replaceOperand(operand);
   prototype.range = {};
   prototype.name = {};
+  prototype.pragma = nullptr;
   return create(std::move(prototype));
 }
 
@@ -161,6 +162,12 @@ Op *Builder::named(Op *op, std::string_view name) {
   if (op && !name.empty() && op->name.empty() && !isConstant(op))
     op->name = intern(name);
   return op;
+}
+
+Op *Builder::named(Op *op, const Op &like) {
+  if (op && !op->pragma && !isConstant(op))
+    op->pragma = like.pragma;
+  return named(op, like.name);
 }
 
 Op *Builder::constant(const APInt &value, bool isFloat) {
@@ -333,9 +340,7 @@ Op *Builder::addVariable(Loop &loop, Op *initial, const Lanes &lanes, Range know
 
 void Builder::setNext(Op *variable, Op *next) { carriedOf(variable).next = next; }
 
-Op *Builder::resultOf(const Op *variable) {
-  return named(carriedOf(variable).result, variable->name);
-}
+Op *Builder::resultOf(const Op *variable) { return named(carriedOf(variable).result, *variable); }
 
 void Builder::endLoop(Op *repeat) {
   if (repeat)

@@ -27,6 +27,8 @@ public:
   const Op &opWithId(unsigned id) const { return body.ops[id]; }
   /// Names `op` unless it has a name or is a constant.
   static Op *named(Op *op, std::string_view name);
+  /// Makes `op` a value of the same variable as `like`: it gets its name and its pragma.
+  static Op *named(Op *op, const Op &like);
 
   Op *constant(const llvm::APInt &value, bool isFloat = false);
   /// `value` is sign-extended or truncated to the width.

@@ -55,6 +55,12 @@ struct LoopInfo {
   unsigned depth = 0;
   /// What keeps `ii` from being lower, or empty.
   std::string limit;
+
+  Pragmas pragmas;
+  /// How many iterations unrolling has laid side by side, or 0 if it has not.
+  uint64_t copies = 0;
+  /// Its iterations are the calls of a function, so each takes the kernel's arguments afresh.
+  bool repeatsCall = false;
 };
 
 struct Carried {
@@ -102,6 +108,10 @@ struct TaskInfo {
   Location location;
   /// Tasks of the same region that must have ended before this one starts.
   std::vector<const TaskInfo *> after;
+  /// Set for a pipelined function: what holds of its calls, seen as the iterations of a loop.
+  LoopInfo *calls = nullptr;
+  /// Of its function and its region.
+  Pragmas pragmas;
 };
 
 /// One process of a dataflow region. It may use values from around the region, and hands on
@@ -131,6 +141,8 @@ struct ReductionRequest {
   std::string variable;
   Order order = Order::Source;
   Pragma *pragma = nullptr;
+  /// Whether the additions have been reordered.
+  bool isApplied = false;
 };
 
 struct Kernel {
@@ -157,6 +169,10 @@ struct Kernel {
   /// The cycles of a float addition that partial sums rely on, or 0.
   unsigned floatAddLatency = 0;
   std::vector<Pragma *> carriedPragmas;
+  /// As `TaskInfo::calls`, for a pipelined function that is in no task or loop.
+  LoopInfo *calls = nullptr;
+  /// Of the top function, and of the functions that are inlined straight into it.
+  Pragmas topPragmas;
 
   /// Arguments in order, then the result if there is one.
   std::deque<Port> ports;

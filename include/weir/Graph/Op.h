@@ -144,6 +144,8 @@ struct Op {
   Location location;
   /// The user's name for the value, or empty. Interned, and not unique.
   std::string_view name;
+  /// The `reduce` or `bind_op` pragma of the variable that this is a value of.
+  const Pragma *pragma = nullptr;
   /// The bits are congruent to a member, modulo 2^width.
   Range range;
   /// A constant, or a function of lane indices and constants alone: known per lane at compile

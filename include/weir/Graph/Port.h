@@ -18,6 +18,14 @@ struct Port;
 struct Pragma {
   enum class Status { Honoured, Relaxed, Ignored };
 
+  struct Option {
+    /// In lower case, also where the source has only the value.
+    std::string key;
+    std::string value;
+    /// As it stands in `options`.
+    std::string text;
+  };
+
   /// In lower case: "pipeline".
   std::string name;
   /// What follows the name, with constants evaluated and without `variable=`.
@@ -25,7 +33,27 @@ struct Pragma {
   Location location;
   Status status = Status::Honoured;
   std::string reason;
+  /// The same as `options`, one by one.
+  std::vector<Option> settings;
+  /// What `variable=` says, for messages.
+  std::string variable;
+  /// Why it is malformed or misplaced, if it is. It is then attached to nothing.
+  std::string problem;
+  /// `#pragma weir`, not `#pragma HLS`.
+  bool isOwn = false;
+
+  const Option *find(std::string_view key) const {
+    for (const Option &option : settings)
+      if (option.key == key)
+        return &option;
+    return nullptr;
+  }
+  /// Whether a flag is present and not set to false.
+  bool has(std::string_view key) const { return find(key) && find(key)->value != "false"; }
 };
+
+/// The pragmas that concern an object. They stay with its copies.
+using Pragmas = std::vector<const Pragma *>;
 
 /// A C++ type at a port: its layout in host memory and in the word that hardware moves.
 struct DataType {
@@ -144,6 +172,11 @@ struct Port {
   unsigned maxWriteBurst = 16;
   unsigned readsOutstanding = 16;
   unsigned writesOutstanding = 16;
+  /// A `Memory` port with the pins of `mode=bram`.
+  bool isBram = false;
+  /// Ports with the same number other than 0 may reach the same memory.
+  unsigned aliasGroup = 0;
+  Pragmas pragmas;
 };
 
 } // namespace weir

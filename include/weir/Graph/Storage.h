@@ -41,6 +41,9 @@ struct Dimension {
   bool isBanked = false;
 };
 
+/// `type=` of `bind_storage`, or `storage_type=` of a port.
+enum class StorageType { Automatic, Ram1P, Ram1WnR, Ram2P, RamS2P, RamT2P, Rom1P, Rom2P, RomNP };
+
 /// An array, or a scalar that lives outside SSA form (no dimensions).
 ///
 /// Banking rewrites `dimensions` and every subscript, so that back ends see only banked and
@@ -49,6 +52,7 @@ struct Dimension {
 struct Memory {
   enum class Role { Array, Rom, Reuse };
   enum class Reuse { Automatic, Required, Off };
+  enum class Replacement { None, Stream, Buffer, Search };
 
   std::string name;
   Location location;
@@ -80,6 +84,14 @@ struct Memory {
   std::optional<uint64_t> requestedDepth;
   /// Pragmas that weir does not act on and repeats in the emitted C++.
   std::vector<Pragma *> carriedPragmas;
+  StorageType storage = StorageType::Automatic;
+  /// The cycles from an address to its word, where a pragma gives them; else 0.
+  unsigned readLatency = 0;
+  /// Reset restores the power-up contents of this static.
+  bool isReset = false;
+  /// What a pass has put in its place, or in front of it.
+  Replacement replacement = Replacement::None;
+  Pragmas pragmas;
 
   uint64_t elements() const;
   uint64_t banks() const;
@@ -104,6 +116,7 @@ struct Channel {
   /// subscript, until unrolling resolves them to the members.
   std::vector<Channel *> members;
   std::vector<Pragma *> carriedPragmas;
+  Pragmas pragmas;
 };
 
 } // namespace weir
