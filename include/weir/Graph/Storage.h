@@ -117,6 +117,16 @@ struct Channel {
   std::vector<Channel *> members;
   std::vector<Pragma *> carriedPragmas;
   Pragmas pragmas;
+  /// The source declares it as a stream. Weir made any other, and answers for its depth.
+  bool isDeclared = false;
+  /// Keeps its words between calls.
+  bool isStatic = false;
+  /// It belongs to tasks that the source runs side by side and weir runs in sequence.
+  bool isSerialized = false;
+  /// A depth at which it cannot be the cause of a deadlock: all the words of one run of its region.
+  std::optional<uint64_t> safeDepth;
+  /// Words that the emitted C++ adds to `depth`, since Vitis makes its own schedule.
+  uint64_t vitisMargin = 0;
 };
 
 } // namespace weir
