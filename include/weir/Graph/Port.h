@@ -98,10 +98,14 @@ struct Extent {
   struct Term {
     int64_t coefficient = 0;
     std::vector<const Port *> factors;
+    /// Further factors, as if in parentheses. These may be negative.
+    std::vector<Extent> parts;
   };
   std::vector<Term> terms;
   /// The sum is divided by this, rounding down, and clamped to the declared size.
   int64_t divisor = 1;
+  /// For a part: it is 0 where its sum is negative, and 1 elsewhere.
+  bool isTest = false;
 };
 
 enum class Protocol {
@@ -157,6 +161,10 @@ struct Port {
   std::vector<Split> splits;
   /// For a streamed array that is cut at run time: the size of each dimension. Else empty.
   std::vector<Extent> extents;
+  /// Data can end the loop over this streamed array: it moves only up to the last element used.
+  bool endsEarly = false;
+  /// A pragma promises that each access of this streamed array is of its next element.
+  bool isSequential = false;
 
   bool isRegistered = false;
   /// The `m_axi` or `s_axilite` bundle.
