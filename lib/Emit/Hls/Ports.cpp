@@ -4,6 +4,7 @@
 
 #include "weir/Emit/Hls.h"
 #include "weir/Graph/Arguments.h"
+#include "weir/Graph/Pragmas.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -63,8 +64,10 @@ std::string optionsOf(const Port &port, std::string_view storageType) {
   if (port.passing == Port::Passing::Pointer && !port.shape.empty() && port.shape.front() != 0)
     options += fmt::format(" depth={}", port.shape.front());
   if (port.protocol == Protocol::Memory) {
-    if (port.memory != nullptr && !port.memory->storageType.empty())
-      storageType = port.memory->storageType;
+    if (port.memory != nullptr && port.memory->storage != StorageType::Automatic)
+      storageType = nameOf(port.memory->storage);
+    if (port.memory != nullptr && port.memory->readLatency != 0)
+      options += fmt::format(" latency={}", port.memory->readLatency);
     return storageType.empty() ? options : fmt::format("{} storage_type={}", options, storageType);
   }
   if (port.isRegistered)
@@ -105,17 +108,43 @@ std::string textOf(const Extent &extent) {
   return extent.divisor == 1 ? text : fmt::format("({})/{}", text, extent.divisor);
 }
 
-void writePort(Writer &out, const Port &port, std::string_view storageType) {
+/// `options` state what weir built. Those of the user's that they leave open follow them.
+void writeMode(Writer &out, std::string_view mode, std::string_view name, std::string options,
+               const Pragmas &asked) {
+  for (const Pragma *pragma : asked) {
+    if (pragma->name != "interface" || !pragma->problem.empty() ||
+        (pragma->find("mode") && wordOf(*pragma, "mode") != mode))
+      continue;
+    for (const Pragma::Option &option : pragma->settings)
+      // A depth need not be constant, and its expression means nothing here.
+      if (!llvm::is_contained({"mode", "port"}, llvm::StringRef(option.key)) &&
+          (option.key != "name" || name == "return") &&
+          (option.key != "depth" || numberOf(*pragma, "depth")) &&
+          !llvm::StringRef(options).contains(" " + option.key + "=") &&
+          !llvm::StringRef(options + " ").contains(" " + option.text + " "))
+        options += " " + option.text;
+  }
+  out.pragma(fmt::format("HLS interface mode={} port={}{}", mode, name, options));
+}
+
+void writePort(Unit &unit, const Port &port, std::string_view storageType) {
+  Writer &out = unit.out();
   const std::string rename = port.rtlName != port.name ? " name=" + port.rtlName : "";
-  out.pragma(fmt::format("HLS interface mode={} port={}{}{}", protocolName(port.protocol),
-                         port.name, rename, optionsOf(port, storageType)));
+  writeMode(out, port.isBram ? "bram" : protocolName(port.protocol), port.name,
+            rename + optionsOf(port, storageType), port.pragmas);
   if (port.protocol == Protocol::AxiMaster && !port.offsetBundle.empty())
-    out.pragma(fmt::format("HLS interface mode=s_axilite port={}{}", port.name,
-                           registerOptionsOf(port, port.offsetBundle)));
+    writeMode(out, "s_axilite", port.name, registerOptionsOf(port, port.offsetBundle),
+              port.pragmas);
   const bool isAxi = port.protocol == Protocol::Axis || port.protocol == Protocol::AxiLite ||
                      port.protocol == Protocol::AxiMaster;
   const bool isStruct = port.element.kind == DataType::Kind::Struct && !port.element.isAxisPacket;
-  if (isStruct && (!isAxi || port.element.bits != 8 * port.element.bytes))
+  const Pragma *aggregate = findPragma(port.memory != nullptr    ? port.memory->pragmas
+                                       : port.channel != nullptr ? port.channel->pragmas
+                                                                 : port.pragmas,
+                                       "aggregate");
+  if (aggregate != nullptr && aggregate->find("compact") && wordOf(*aggregate, "compact") != "auto")
+    out.pragma(fmt::format("HLS aggregate variable={} {}", port.name, aggregate->options));
+  else if (isStruct && (!isAxi || port.element.bits != 8 * port.element.bytes))
     out.pragma(fmt::format("HLS aggregate variable={} compact=bit", port.name));
   writeSplits(out, port);
   for (const auto [position, extent] : llvm::enumerate(port.extents))
@@ -162,10 +191,10 @@ void writeInterface(Unit &unit) {
   const llvm::DenseMap<const Port *, std::string_view> storageTypes = storageTypesOf(kernel);
   for (const Port &port : kernel.ports)
     if (port.passing != Port::Passing::Return)
-      writePort(out, port, storageTypes.lookup(&port));
+      writePort(unit, port, storageTypes.lookup(&port));
   if (!kernel.controlBundle.empty())
-    out.pragma("HLS interface mode=s_axilite port=return bundle=" + kernel.controlBundle);
-  out.pragma(fmt::format("HLS interface mode={} port=return", modeOf(kernel.control)));
+    writeMode(out, "s_axilite", "return", " bundle=" + kernel.controlBundle, kernel.topPragmas);
+  writeMode(out, modeOf(kernel.control), "return", "", kernel.topPragmas);
   repeatPragmas(out, kernel.carriedPragmas);
 }
 

@@ -41,6 +41,10 @@ Op *Importer::importMarker(llvm::CallInst &call, Marker marker) {
     openSpans.push_back(
         {text.str(), build.location, region, static_cast<unsigned>(kernel.body->ops.size())});
     return nullptr;
+  case Marker::Pragma:
+    if (!openSpans.empty() && openSpans.back().region == region)
+      openSpans.back().markers.push_back(&call);
+    return nullptr;
   case Marker::End:
     if (!openSpans.empty() && openSpans.back().region == region)
       closeSpan();

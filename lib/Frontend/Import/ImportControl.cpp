@@ -243,6 +243,8 @@ void Importer::applyNames(const llvm::Instruction &instruction) {
       continue;
     if (op->is(Opcode::ZExt) && record.getVariable()->getType()->getName() == paddedTypeName)
       op = op->operands.front();
+    if (op->name.empty() && !op->isStatic)
+      versions[record.getVariable()].push_back(op);
     Builder::named(op, intern(record.getVariable()->getName()));
   }
 }

@@ -26,6 +26,8 @@ public:
   bool isReadBySource(const Memory &memory) const { return accesses.isReadBySource(memory); }
 
   std::vector<Span> spans;
+  /// The operations that stand for the values of each scalar variable.
+  llvm::DenseMap<const llvm::DILocalVariable *, llvm::SmallVector<Op *, 2>> versions;
   /// Whether it starts an `hls::task`.
   bool hasFreeTasks = false;
   /// Loops that stand for `memcpy` and the like.

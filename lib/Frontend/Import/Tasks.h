@@ -4,6 +4,10 @@
 
 #include <llvm/ADT/DenseSet.h>
 
+namespace llvm {
+class CallInst;
+} // namespace llvm
+
 namespace weir::frontend {
 
 /// The operations, by id, that a dataflow region or a call in one was imported as.
@@ -15,6 +19,11 @@ struct Span {
   unsigned begin = 0;
   unsigned end = 0;
   std::vector<Span> children;
+  /// The markers of the pragmas that are in it, and in no loop or span within it.
+  std::vector<llvm::CallInst *> markers;
+  /// What those pragmas make of its tasks: see `TaskInfo`.
+  LoopInfo *calls = nullptr;
+  Pragmas pragmas;
 };
 
 /// Turns each region into a `Dataflow` operation, with a task for each call and source loop.

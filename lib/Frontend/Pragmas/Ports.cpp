@@ -1,5 +1,6 @@
 #include "Pragmas.h"
 #include "weir/Graph/Arguments.h"
+#include "weir/Graph/Pragmas.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringSwitch.h>
@@ -95,6 +96,8 @@ public:
     for (const PragmaUse &use : uses)
       if (use.is("aggregate") || use.is("extent"))
         applyToNamedPort(use);
+      else if (use.is("alias"))
+        applyAlias(use);
 
     std::vector<const Shape *> words;
     for (Port &port : kernel.ports)
@@ -112,6 +115,7 @@ private:
     bool hasProtocol = false;
     std::optional<Packing> packing;
     std::string storageType;
+    unsigned readLatency = 0;
     std::string storageImpl;
   };
 
@@ -201,6 +205,7 @@ private:
   void applyToPort(const PragmaUse &use, Pragma &pragma, Port &port) {
     const std::string mode = use.source.word("mode");
     const auto protocol = protocolOf(mode);
+    attach(port.pragmas, &pragma);
     if (protocol == Protocol::AxiLite && port.protocol == Protocol::AxiMaster) {
       port.offsetBundle = use.source.find("bundle") ? use.source.word("bundle") : "control";
       return setRegisterOffset(use, pragma, port);
@@ -210,6 +215,7 @@ private:
       return log.ignore(pragma, fmt::format("'{}' cannot have mode {}", port.name, mode));
     if (protocol) {
       port.protocol = *protocol;
+      port.isBram = mode == "bram";
       requests[&port].hasProtocol = true;
     }
     applyOptions(use, pragma, port);
@@ -217,6 +223,7 @@ private:
 
   void applyToBlock(const PragmaUse &use, Pragma &pragma) {
     const std::string mode = use.source.word("mode");
+    attach(kernel.topPragmas, &pragma);
     if (mode == "s_axilite")
       kernel.controlBundle = use.source.find("bundle") ? use.source.word("bundle") : "control";
     else if (mode == "ap_ctrl_chain")
@@ -250,6 +257,8 @@ private:
                                                      : source.has("register");
     requests[&port].storageType = llvm::StringRef(source.word("storage_type")).lower();
     requests[&port].storageImpl = llvm::StringRef(source.word("storage_impl")).lower();
+    if (port.protocol != Protocol::AxiMaster)
+      requests[&port].readLatency = log.readLatency(use);
     const bool isAddressed =
         port.protocol == Protocol::AxiMaster || port.protocol == Protocol::Memory;
     if (isAddressed && port.shape.empty())
@@ -262,13 +271,33 @@ private:
       return;
     const std::string offset = llvm::StringRef(source.word("offset")).lower();
     port.offsetBundle = offset == "direct" || offset == "off" ? "" : "control";
-    if (offset == "off")
-      PragmaLog::relax(pragma, "the base address is an input, as for offset=direct");
     port.maxReadBurst = log.count(use, "max_read_burst_length").value_or(port.maxReadBurst);
     port.maxWriteBurst = log.count(use, "max_write_burst_length").value_or(port.maxWriteBurst);
     port.readsOutstanding = log.count(use, "num_read_outstanding").value_or(port.readsOutstanding);
     port.writesOutstanding =
         log.count(use, "num_write_outstanding").value_or(port.writesOutstanding);
+  }
+
+  void applyAlias(const PragmaUse &use) {
+    Pragma *pragma = log.admit(use);
+    if (!pragma)
+      return;
+    if (use.scope() != TopScope)
+      return log.ignore(*pragma, "only the top function has ports");
+    const std::string list = use.source.word("ports");
+    const unsigned group = ++aliasGroups;
+    for (const llvm::StringRef name : llvm::split(list, ',')) {
+      const std::vector<Port *> ports = find(name);
+      if (ports.empty() || ports.front()->protocol != Protocol::AxiMaster)
+        return log.reject(*pragma, "unknown-port",
+                          fmt::format("'{}' has no m_axi port '{}'", kernel.name, name.str()),
+                          "name arguments whose interface pragmas say m_axi");
+      const unsigned earlier = std::exchange(ports.front()->aliasGroup, group);
+      for (Port &port : kernel.ports)
+        if (earlier != 0 && port.aliasGroup == earlier)
+          port.aliasGroup = group;
+    }
+    attach(kernel.topPragmas, pragma);
   }
 
   void applyToNamedPort(const PragmaUse &use) {
@@ -328,6 +357,7 @@ private:
       return log.reject(*pragma, "malformed-pragma",
                         "this is no size of a dimension of an array argument",
                         "write the size as a sum of products of scalar arguments");
+    attach(port->pragmas, pragma);
     if (port->extents.empty())
       for (const uint64_t declared : port->shape)
         port->extents.push_back({{{static_cast<int64_t>(declared)}}});
@@ -378,6 +408,9 @@ private:
     if (port.passing != Passing::Stream) {
       port.memory = &objects.memoryAt(objects.addPort(storage, port, port.shape, word), 0);
       port.memory->storageType = requests[&port].storageType;
+      port.memory->storage = storageTypeNamed(requests[&port].storageType);
+      if (port.protocol == Protocol::Memory)
+        port.memory->readLatency = requests[&port].readLatency;
       port.memory->storageImpl = requests[&port].storageImpl;
       return;
     }
@@ -398,6 +431,7 @@ private:
   PragmaLog &log;
   Kernel &kernel;
   std::vector<PragmaUse> uses;
+  unsigned aliasGroups = 0;
   llvm::DenseMap<const Port *, Request> requests;
 };
 

@@ -1,7 +1,6 @@
 #include "Pragmas.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 namespace weir::frontend {
 namespace {
@@ -17,18 +16,22 @@ bool mayVary(const SourcePragma &pragma, const PragmaOption &option) {
 } // namespace
 
 Pragma &PragmaLog::record(const SourcePragma &source, const PragmaUse *use) {
-  std::vector<std::string> words;
+  Pragma pragma{.name = source.name, .location = source.location, .isOwn = source.isOwn};
   for (const PragmaOption &option : source.options) {
+    if (option.kind == Kind::Variable)
+      pragma.variable += (pragma.variable.empty() ? "" : ",") + option.text;
+    if (option.kind == Kind::Variable || option.key == "if")
+      continue;
     const auto number = use && option.kind == Kind::Number ? use->number(option.key) : std::nullopt;
-    if (option.kind != Kind::Variable && option.key != "if")
-      words.push_back(option.isBare ? option.text
-                                    : fmt::format("{}={}", option.key == "ii" ? "II" : option.key,
-                                                  number ? std::to_string(*number) : option.text));
+    const std::string value = number ? std::to_string(*number) : option.text;
+    const std::string text =
+        option.isBare ? value : fmt::format("{}={}", option.key == "ii" ? "II" : option.key, value);
+    pragma.options += (pragma.options.empty() ? "" : " ") + text;
+    pragma.settings.push_back({option.key, value, text});
   }
-  const std::string options = fmt::format("{}", fmt::join(words, " "));
-  Pragma *&known = records[{&source, options}];
+  Pragma *&known = records[{&source, pragma.options}];
   if (!known)
-    known = &kernel.pragmas.emplace_back(source.name, options, source.location);
+    known = &kernel.pragmas.emplace_back(std::move(pragma));
   return *known;
 }
 
@@ -75,7 +78,10 @@ void PragmaLog::reject(Pragma &pragma, std::string name, const std::string &mess
 
 std::optional<uint64_t> PragmaLog::count(const PragmaUse &use, llvm::StringRef key, int64_t least) {
   constexpr int64_t longestInterval = 65536;
-  const int64_t most = key == "ii" ? longestInterval : std::numeric_limits<int32_t>::max();
+  constexpr int64_t longestRead = 64;
+  const int64_t most = key == "ii"        ? longestInterval
+                       : key == "latency" ? longestRead
+                                          : std::numeric_limits<int32_t>::max();
   const auto value = use.number(key);
   if (!value || (*value >= least && *value <= most))
     return value;
@@ -85,6 +91,10 @@ std::optional<uint64_t> PragmaLog::count(const PragmaUse &use, llvm::StringRef k
          *value < least ? fmt::format("use {} or more", least)
                         : fmt::format("use at most {}", most));
   return std::nullopt;
+}
+
+unsigned PragmaLog::readLatency(const PragmaUse &use) {
+  return use.number("latency") == -1 ? 0 : count(use, "latency", 0).value_or(0);
 }
 
 } // namespace weir::frontend

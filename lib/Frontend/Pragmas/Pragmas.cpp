@@ -233,7 +233,7 @@ private:
 
 } // namespace
 
-void applyPragmas(Lifting &lifting, const Importer &importer, Objects &objects, PragmaLog &log) {
+void applyPragmas(Lifting &lifting, Importer &importer, Objects &objects, PragmaLog &log) {
   PragmaApplier applier(importer, objects, log);
   for (llvm::CallInst *call : findMarkers(lifting.top, Marker::Pragma))
     applier.apply({lifting.program, *call});

@@ -21,6 +21,8 @@ public:
   void reject(Pragma &pragma, std::string name, const std::string &message, std::string remedy);
   /// The value of a number that must be at least `least`; nothing if it is absent or rejected.
   std::optional<uint64_t> count(const PragmaUse &use, llvm::StringRef key, int64_t least = 1);
+  /// `latency=` of a memory, or 0 where weir may choose.
+  unsigned readLatency(const PragmaUse &use);
 
   Kernel &kernel;
   Diagnostics &diagnostics;
@@ -35,7 +37,7 @@ std::vector<const Shape *> createPorts(Lifting &lifting, Objects &objects, Pragm
 void finishPorts(Kernel &kernel, const Importer &importer);
 
 /// Records all other pragmas on the loops, memories and channels that they concern.
-void applyPragmas(Lifting &lifting, const Importer &importer, Objects &objects, PragmaLog &log);
+void applyPragmas(Lifting &lifting, Importer &importer, Objects &objects, PragmaLog &log);
 
 /// What a pragma's `variable=` names.
 struct Subject {

@@ -1,5 +1,6 @@
 // Pragmas about arrays and streams.
 #include "Pragmas.h"
+#include "weir/Graph/Pragmas.h"
 
 #include <fmt/format.h>
 
@@ -80,6 +81,7 @@ bool bindStorage(const PragmaUse &use, const Subject &subject, Pragma &pragma, P
   }
   for (Memory *memory : subject.memories) {
     memory->storageType = type;
+    memory->storage = storageTypeNamed(type);
     memory->storageImpl = implementation == "auto" ? "" : implementation;
   }
   return true;
