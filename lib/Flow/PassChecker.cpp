@@ -1,7 +1,6 @@
 #include "weir/Flow/PassChecker.h"
 
 #include "weir/Graph/Printer.h"
-#include "weir/Graph/Verifier.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/APFloat.h>
@@ -132,7 +131,6 @@ void PassChecker::record(const Kernel &kernel) {
 }
 
 void PassChecker::check(std::string_view pass, const Kernel &kernel) {
-  verifyKernel(kernel);
   std::string text = printKernel(kernel);
   walk(kernel.body->top, [&](Op &op) {
     if (op.is(Opcode::Loop))

@@ -34,25 +34,6 @@ bool isSameValue(const Op &a, const Op &b) {
                                       a.operands[1] == b.operands[0]);
 }
 
-Lanes lanesOf(const Op &op) {
-  Lanes lanes = op.predicate ? op.predicate->lanes : Lanes{};
-  for (const Op *operand : op.operands)
-    if (!operand->lanes.empty())
-      lanes = uniteLanes(lanes, operand->lanes);
-  switch (op.opcode) {
-  case Opcode::LaneIndex:
-  case Opcode::Bundle:
-    return uniteLanes(lanes, {op.lane});
-  case Opcode::Reduce:
-  case Opcode::Pack:
-    return withoutLane(lanes, op.lane);
-  case Opcode::Pick:
-    return uniteLanes(withoutLane(op.operands[0]->lanes, op.lane), op.operands[1]->lanes);
-  default:
-    return lanes;
-  }
-}
-
 Op *foldLoad(Builder &build, const Op &load) {
   const Memory &memory = *load.memory;
   if (memory.role != Memory::Role::Rom)
@@ -96,6 +77,30 @@ Op alongLane(Op op, const Lane *lane) {
 }
 
 } // namespace
+
+Lanes lanesOf(const Op &op) {
+  Lanes lanes = op.predicate ? op.predicate->lanes : Lanes{};
+  for (const Op *operand : op.operands)
+    if (!operand->lanes.empty())
+      lanes = uniteLanes(lanes, operand->lanes);
+  switch (op.opcode) {
+  case Opcode::LaneIndex:
+  case Opcode::Bundle:
+    return uniteLanes(lanes, {op.lane});
+  case Opcode::Reduce:
+  case Opcode::Pack:
+    return withoutLane(lanes, op.lane);
+  case Opcode::Pick:
+    return uniteLanes(withoutLane(op.operands[0]->lanes, op.lane), op.operands[1]->lanes);
+  default:
+    return lanes;
+  }
+}
+
+Range indexRange(const Op &count) {
+  const Range trips = count.unsignedRange();
+  return trips ? Range(Interval{0, std::max<Wide>(trips->high - 1, 0)}) : Range();
+}
 
 Builder::Builder(Kernel &owner, Body &target) : kernel(owner), body(target), scopes(2) {
   scopes.back().region = &body.top;
@@ -318,8 +323,7 @@ Loop &Builder::beginLoop(LoopInfo &info, Op *predicate, Op *count) {
     index.loop = &loop;
     index.name = intern(info.indexName);
     index.location = info.location;
-    if (const Range trips = count->unsignedRange())
-      index.range = Interval{0, std::max<Wide>(trips->high - 1, 0)};
+    index.range = indexRange(*count);
     loop.index = allocate(std::move(index));
   }
   scopes.push_back({&loop.body, &loop});

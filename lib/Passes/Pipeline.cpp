@@ -13,68 +13,97 @@
 #include "weir/Passes/Reuse.h"
 #include "weir/Support/Progress.h"
 
+#include <fmt/format.h>
+#include <llvm/Support/SaveAndRestore.h>
+
 namespace weir {
 namespace {
 
-struct Step {
-  std::string_view name;
-  void (*pass)(Kernel &, PassContext &);
-  /// Skipped under `--no-infer`.
-  bool isInference = false;
-};
+constexpr bool inference = true;
 
-constexpr Step optimizations[] = {
+constexpr Pass optimizations[] = {
     {"name-ports", namePorts},
     {"simplify", simplify},
     // Subscripts are still the source's own.
     {"check-bounds", checkBounds},
-    {"unroll", unrollLoops},
+    // What follows sees the accesses of one iteration side by side.
+    {"unroll", unrollLoops, false, Phase::Source, Phase::Unrolled},
+    // Later passes compare subscripts dimension by dimension.
     {"subscripts", recoverSubscripts},
-    {"carry-stores", carryStores, true},
+    // A word that a variable carries needs no port, buffer or bank.
+    {"carry-stores", carryStores, inference},
     {"promote", promoteIndexedArrays},
-    {"fold-clearing", foldClearingLoops, true},
+    // A clearing loop would count as a second writer of an array between tasks.
+    {"fold-clearing", foldClearingLoops, inference},
     // From here to flattening, passes read nests with their trip counts and affine subscripts.
     {"float-reductions", reorderFloatReductions},
     // One store for both arms of a branch can join a burst.
     {"merge-arms", mergeStores},
-    {"dataflow", formDataflow},
-    {"plan-reuse", planReuse},
+    {"dataflow", formDataflow, false, Phase::Unrolled},
+    // It needs the final tasks, to know which arrays pass between them.
+    {"plan-reuse", planReuse, false, Phase::Unrolled},
     {"promote-buffers", promoteIndexedArrays},
-    {"share-arrays", shareRemainingArrays},
+    // Only what could not become a stream is left to share.
+    {"share-arrays", shareRemainingArrays, false, Phase::Unrolled},
     // A searched table needs fewer banks than a counted one.
-    {"search", buildSearchTrees, true},
+    {"search", buildSearchTrees, inference},
+    // Every access that will need a port is there by now.
     {"banks", assignBanks},
     {"bursts", inferBursts},
-    {"xor-networks", flattenXorNetworks, true},
+    // Balancing would hide the shifts and masks of a CRC.
+    {"xor-networks", flattenXorNetworks, inference},
     {"balance", balanceTrees},
     {"narrow-tables", narrowTables},
+    // The bound of a sum comes from a trip count, which flattening removes.
     {"bound-variables", boundVariables},
     {"flatten", flattenNests},
+    // Only flat loops can fuse.
     {"reuse-buffers", buildReuseBuffers},
     {"merge-stores", mergeStores},
     // Only flattening shows which iterations are neighbours.
-    {"forward", forwardStores, true},
+    {"forward", forwardStores, inference},
     {"narrow", narrowWidths},
     // Whether a step is slow depends on its width.
-    {"interleave", interleaveReductions, true},
+    {"interleave", interleaveReductions, inference},
     {"price-arithmetic", priceArithmetic},
 };
 
-constexpr Step lowerings[] = {
-    {"flatten-bursts", flattenBurstNests}, {"overlap", overlapIterations},
-    {"operators", inlineLibraryOperators}, {"pack-products", packProducts},
-    {"compress-counts", compressCounts},   {"lower-reductions", lowerReductions},
-    {"lower-counters", lowerCounters},     {"narrow-lowered", narrowWidths},
-    {"multipliers", lowerMultipliers},     {"merge-adders", mergeAdders},
-    {"lower-extrema", lowerExtrema},       {"split-slow", splitSlowOperations},
+constexpr Pass lowerings[] = {
+    // Vitis does these two itself, and needs the loops as written for it.
+    {"flatten-bursts", flattenBurstNests},
+    {"overlap", overlapIterations, false, Phase::Unrolled},
+    {"operators", inlineLibraryOperators},
+    // These two match reductions across lanes, which the third spells out.
+    {"pack-products", packProducts},
+    {"compress-counts", compressCounts},
+    {"lower-reductions", lowerReductions},
+    {"lower-counters", lowerCounters},
+    // Operators, trees and counters are made wider than they need be.
+    {"narrow-lowered", narrowWidths},
+    // The widths of its operands decide how a product is built.
+    {"multipliers", lowerMultipliers},
+    {"merge-adders", mergeAdders},
+    // A comparison can be split where a minimum cannot.
+    {"lower-extrema", lowerExtrema},
+    {"split-slow", splitSlowOperations},
 };
 
-constexpr std::string_view packForHls = "pack-hls-products";
+constexpr Pass packForHls{"pack-hls-products", packProductsAsArithmetic, inference};
 
-void runSteps(llvm::ArrayRef<Step> steps, Kernel &kernel, PassContext &context) {
-  for (const Step &step : steps)
+/// These run only inside other passes, or by name in `weir opt`.
+constexpr Pass others[] = {
+    {"promote-constant", promoteArrays},
+    {"hoist", hoistAccesses},
+    {"optimize", [](Kernel &kernel, PassContext &context) { optimize(kernel, context, false); },
+     false, Phase::Source, Phase::Banked},
+    {"lower", [](Kernel &kernel, PassContext &context) { lowerForHardware(kernel, context); },
+     false, Phase::Banked, Phase::Lowered},
+};
+
+void runPasses(llvm::ArrayRef<Pass> steps, Kernel &kernel, PassContext &context) {
+  for (const Pass &step : steps)
     if (context.infer || !step.isInference)
-      runPass(step.name, step.pass, kernel, context);
+      runPass(step.name, step.run, kernel, context);
 }
 
 } // namespace
@@ -90,8 +119,8 @@ void runPass(std::string_view name, void (*pass)(Kernel &, PassContext &), Kerne
 void optimize(Kernel &kernel, PassContext &context, bool auditsReductions) {
   auto steps = llvm::to_vector(optimizations);
   if (auditsReductions)
-    std::ranges::find(steps, &reorderFloatReductions, &Step::pass)->pass = auditFloatReductions;
-  runSteps(steps, kernel, context);
+    std::ranges::find(steps, &reorderFloatReductions, &Pass::run)->run = auditFloatReductions;
+  runPasses(steps, kernel, context);
 }
 
 std::unique_ptr<Body> lowerForHardware(Kernel &kernel, PassContext &context) {
@@ -99,10 +128,10 @@ std::unique_ptr<Body> lowerForHardware(Kernel &kernel, PassContext &context) {
   if (context.infer) {
     // Only the C++ gets this form; the copy waits meanwhile.
     std::swap(kernel.body, unlowered);
-    runPass(packForHls, packProductsAsArithmetic, kernel, context);
+    runPass(packForHls.name, packForHls.run, kernel, context);
     std::swap(kernel.body, unlowered);
   }
-  runSteps(lowerings, kernel, context);
+  runPasses(lowerings, kernel, context);
   return unlowered;
 }
 
@@ -111,10 +140,19 @@ void prepareOperator(Kernel &kernel, PassContext &context) {
   narrowWidths(kernel, context);
 }
 
-bool isPassName(std::string_view name) {
-  const auto isNamed = [&](const Step &step) { return step.name == name; };
-  return llvm::any_of(optimizations, isNamed) || name == packForHls ||
-         llvm::any_of(lowerings, isNamed);
+std::vector<Pass> allPasses() {
+  std::vector<Pass> passes{packForHls};
+  for (const llvm::ArrayRef<Pass> list : {llvm::ArrayRef(optimizations), {lowerings}, {others}})
+    llvm::append_range(passes, list);
+  return passes;
+}
+
+void runNested(PassFunction pass, Kernel &kernel, PassContext &context) {
+  static const std::vector<Pass> passes = allPasses();
+  const std::string name =
+      fmt::format("{}.{}", progress.step, std::ranges::find(passes, pass, &Pass::run)->name);
+  const llvm::SaveAndRestore outer(progress);
+  runPass(intern(name), pass, kernel, context);
 }
 
 } // namespace weir

@@ -1,6 +1,7 @@
 # Only the parsers are instrumented; these copies take the place of the library's.
 set(parsers Flow/Verify/DataFile Frontend/Pragmas/Directives Frontend/Pragmas/PragmaHandler
-  Frontend/Pragmas/PragmaSyntax Frontend/Clang/TableScanner)
+  Frontend/Pragmas/PragmaSyntax Frontend/Clang/TableScanner Graph/Text/Parser Graph/Text/Reader
+  Graph/Verifier)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/lib/\\0.cpp")
 
 add_library(weir_instrumented OBJECT EXCLUDE_FROM_ALL ${parsers})

@@ -3,6 +3,9 @@
 #include "Frontend/Clang/TableScanner.h"
 #include "Frontend/Pragmas/Directives.h"
 #include "weir/Frontend/Frontend.h"
+#include "weir/Graph/Clone.h"
+#include "weir/Graph/Parser.h"
+#include "weir/Graph/Printer.h"
 #include "weir/Support/Output.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -59,6 +62,18 @@ void readDirectives(StringRef input) {
 
 void readData(StringRef input) { verify::parseDataFile("data", input); }
 
+/// Whatever parses must print as text that reads back unchanged.
+void readGraph(StringRef input) {
+  const std::string printed = printKernel(*clone(*parseKernel(input, "graph")), Detail::Whole);
+  try {
+    if (printKernel(*parseKernel(printed, "printed"), Detail::Whole) == printed)
+      return;
+  } catch (const Failure &failure) {
+    bug(failure.diagnostic.location, failure.diagnostic.message);
+  }
+  bug({}, "the graph changed on its way through text");
+}
+
 } // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming)
@@ -68,6 +83,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                .Case("tables", readTable)
                                .Case("directives", readDirectives)
                                .Case("data", readData)
+                               .Case("graphs", readGraph)
                                .Default(readPragmas);
   try {
     read(llvm::toStringRef(llvm::ArrayRef(data, size)));

@@ -38,30 +38,48 @@ void addNumber(CLI::App &command, const char *name, std::optional<Number> &value
       ->check(CLI::Range(least, most).description(""));
 }
 
-void addSourceOptions(CLI::App &command, SourceArguments &sources) {
-  command.add_option("SOURCE", sources.files, "C++ files of the kernel")
-      ->type_name("")
-      ->required()
-      ->check(CLI::Validator(CLI::ExistingFile).description(""));
-  addText(command, "--top", sources.top, "NAME", "The function to turn into hardware")->required();
-  addText(command, "-o,--output", sources.outputFolder, "DIR", "Output folder");
+/// The options that shape the graph.
+void addGraphOptions(CLI::App &command, SourceArguments &sources) {
+  addText(command, "--top", sources.top, "NAME", "The function to turn into hardware");
   addList(command, "-I", sources.includeFolders, "DIR", "Search DIR for headers");
   addList(command, "-D", sources.defines, "NAME[=VALUE]", "Define a macro");
   addText(command, "--std", sources.standard, "STANDARD", "C++ standard; -std= works too");
   addText(command, "--clock", sources.clock, "PERIOD", "Clock period or rate, such as 200MHz");
   addText(command, "--device", sources.device, "FAMILY", "xcup, xc7, ice40 or generic");
-  addText(command, "--part", sources.part, "PART", "Part number for the Vitis and Vivado scripts");
   addText(command, "--max-memory", sources.maxMemory, "SIZE", "Refuse a kernel that needs more");
   addList(command, "--directives", sources.directiveFiles, "FILE",
           "Tcl or hls_config.cfg file whose directives act as pragmas");
   addList(command, "-W", sources.warningFlags, "no-error=NAME", "Lower an error to a warning");
-  command.add_flag("--strict", sources.strict, "Fail if a loop misses its II");
   command.add_flag("--no-infer", sources.noInfer, "Build the source as written, as Vitis would");
   addList(command, "--print-after", sources.printAfter, "PASS",
           "Print the graph after PASS, 'frontend' or 'all'")
       ->delimiter(',');
   command.add_flag("--check-passes", sources.checkPasses,
-                   "Verify and interpret the graph after every pass");
+                   "Interpret the graph after every pass, and compare its results");
+}
+
+void addSourceOptions(CLI::App &command, SourceArguments &sources) {
+  command.add_option("SOURCE", sources.files, "C++ files of the kernel")
+      ->type_name("")
+      ->required()
+      ->check(CLI::Validator(CLI::ExistingFile).description(""));
+  addText(command, "-o,--output", sources.outputFolder, "DIR", "Output folder");
+  addGraphOptions(command, sources);
+  command.get_option("--top")->required();
+  addText(command, "--part", sources.part, "PART", "Part number for the Vitis and Vivado scripts");
+  command.add_flag("--strict", sources.strict, "Fail if a loop misses its II");
+}
+
+void addOptOptions(CLI::App &command, Invocation &invocation) {
+  command
+      .add_option("INPUT", invocation.sources.files,
+                  "C++ files, or one graph: a .weir file, or - for standard input")
+      ->type_name("")
+      ->required()
+      ->check((CLI::ExistingFile | CLI::IsMember({"-"})).description(""));
+  addList(command, "--passes", invocation.passes, "LIST", "The passes to run, in order")
+      ->delimiter(',');
+  addGraphOptions(command, invocation.sources);
 }
 
 void addVerifyOptions(CLI::App &command, VerifyArguments &verify) {
@@ -135,6 +153,7 @@ void describeCommands(CLI::App &app, Invocation &invocation) {
   CLI::App &synth = add("synth", Action::Synth, "Compile, then measure area and speed with Yosys");
   addSourceOptions(synth, invocation.sources);
   synth.add_flag("--netlist", invocation.netlist, "Also write the mapped design as Verilog");
+  addOptOptions(add("opt", Action::Opt, "Run some passes, and print the graph"), invocation);
   CLI::App &regress = add("regress", Action::Regress, "Verify every config of a suite");
   addSuiteOptions(regress, invocation.suite);
   addRegressOptions(regress, invocation.suite);

@@ -7,12 +7,13 @@
 namespace weir {
 
 struct Invocation {
-  enum class Action { Compile, Verify, Synth, Regress, Explore, Doctor, Version, IncludeDir };
+  enum class Action { Compile, Verify, Synth, Opt, Regress, Explore, Doctor, Version, IncludeDir };
 
   Action action = Action::Compile;
   SourceArguments sources;
   VerifyArguments verify;
   SuiteArguments suite;
+  std::vector<std::string> passes;
   bool netlist = false;
 };
 

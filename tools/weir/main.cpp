@@ -3,6 +3,7 @@
 #include "weir/Flow/Crash.h"
 #include "weir/Flow/Doctor.h"
 #include "weir/Flow/Explore.h"
+#include "weir/Flow/Opt.h"
 #include "weir/Flow/Regress.h"
 #include "weir/Flow/Synth.h"
 #include "weir/Support/Installation.h"
@@ -25,6 +26,8 @@ void run(const Invocation &invocation) {
   }
   case Action::Synth:
     return runSynth(compileOptionsFrom(invocation.sources), invocation.netlist);
+  case Action::Opt:
+    return runOpt(invocation.sources, invocation.passes);
   case Action::Regress:
     return runRegress(invocation.suite);
   case Action::Explore:

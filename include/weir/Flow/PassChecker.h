@@ -7,7 +7,7 @@ namespace weir {
 /// `--check-passes`: holds the graph after each pass to what the first graph did on seeded inputs.
 class PassChecker {
 public:
-  /// Calls `bug` if the graph is invalid, or if it gives other results than before.
+  /// Calls `bug` if the graph gives other results than before.
   void check(std::string_view pass, const Kernel &kernel);
 
 private:
@@ -23,7 +23,6 @@ private:
 
   std::optional<Diagnostic> lastFault;
   bool hasRecorded = false;
-  /// What `assert`s promise of scalar arguments.
   /// A graph that a pass left as it was need not run again.
   std::string lastChecked;
   std::vector<Trial> trials;

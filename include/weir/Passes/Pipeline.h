@@ -1,8 +1,24 @@
 #pragma once
 
+#include "weir/Graph/Verifier.h"
 #include "weir/Passes/Context.h"
 
 namespace weir {
+
+using PassFunction = void (*)(Kernel &, PassContext &);
+
+struct Pass {
+  std::string_view name;
+  PassFunction run = nullptr;
+  /// Vitis would not do the same, so `--no-infer` skips it.
+  bool isInference = false;
+  /// The rules that the kernel must keep before the pass, and those that it keeps from then on.
+  Phase needs = Phase::Source;
+  Phase gives = Phase::Source;
+};
+
+/// Every pass of this stage, each name once.
+std::vector<Pass> allPasses();
 
 /// From the front end's graph to the one that the HLS back end prints. With
 /// `auditsReductions`, `auditFloatReductions` stands in for `reorderFloatReductions`.
@@ -14,6 +30,8 @@ std::unique_ptr<Body> lowerForHardware(Kernel &kernel, PassContext &context);
 /// Reduces a function of the operator library to straight-line code.
 void prepareOperator(Kernel &kernel, PassContext &context);
 
-bool isPassName(std::string_view name);
+/// Runs one pass as a step of the pass that is running, under a name such as `unroll.simplify`, so
+/// that `--print-after` shows it and the verifier checks it.
+void runNested(PassFunction pass, Kernel &kernel, PassContext &context);
 
 } // namespace weir

@@ -5,6 +5,7 @@
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Loops.h"
 #include "weir/Passes/Memories.h"
+#include "weir/Passes/Pipeline.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -297,15 +298,15 @@ private:
 void unrollLoops(Kernel &kernel, PassContext &context) {
   for (;;) {
     // Temporaries in memory would look like dependences between iterations.
-    promoteArrays(kernel, context);
-    hoistAccesses(kernel, context);
-    simplify(kernel, context);
+    runNested(promoteArrays, kernel, context);
+    runNested(hoistAccesses, kernel, context);
+    runNested(simplify, kernel, context);
     const UnrollPlan plan = planUnrolling(kernel, context);
     if (plan.empty())
       break;
     Unroller(kernel, plan).run();
     separateRecords(kernel);
-    simplify(kernel, context);
+    runNested(simplify, kernel, context);
   }
   reportRolledLoops(kernel, context);
   MemberResolver(kernel).run();

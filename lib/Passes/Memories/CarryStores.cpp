@@ -3,6 +3,7 @@
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Memories.h"
+#include "weir/Passes/Pipeline.h"
 #include "weir/Target/Technology.h"
 
 #include <fmt/format.h>
@@ -228,7 +229,7 @@ void carryStores(Kernel &kernel, PassContext &context) {
     return;
   Carrier(kernel).run();
   // The first words were often stored just before the loop.
-  simplify(kernel, context);
+  runNested(simplify, kernel, context);
 }
 
 } // namespace weir

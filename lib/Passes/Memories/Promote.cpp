@@ -5,6 +5,7 @@
 #include "weir/Graph/Predicates.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Memories.h"
+#include "weir/Passes/Pipeline.h"
 #include "weir/Target/Technology.h"
 
 #include <fmt/format.h>
@@ -371,7 +372,7 @@ void promote(Kernel &kernel, PassContext &context, bool allowsIndexed) {
     return;
   const auto promoted = llvm::map_to_vector(arrays, std::mem_fn(&Array::memory));
   Promoter(kernel, std::move(arrays)).run();
-  simplify(kernel, context);
+  runNested(simplify, kernel, context);
   noteRegisters(kernel, promoted);
 }
 
