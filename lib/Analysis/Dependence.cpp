@@ -1,6 +1,7 @@
 #include "weir/Analysis/Dependence.h"
 
-#include "weir/Analysis/Linear.h"
+#include "DependenceSolver.h"
+#include "weir/Analysis/Polynomial.h"
 #include "weir/Graph/Predicates.h"
 
 #include <numeric>
@@ -28,33 +29,18 @@ struct Equation {
   }
 };
 
-/// A subscript such as `(index + 1) % 8`.
-struct Remainder {
-  Op *dividend = nullptr;
-  /// 1 if the subscript is no remainder.
-  Wide modulus = 1;
-};
-
-Remainder remainderOf(Op *subscript) {
+/// For a subscript such as `(index + 1) % 8`. Any other has a modulus of 1.
+Digit remainderOf(Op *subscript) {
   while (subscript->is(Opcode::ZExt))
     subscript = subscript->operands[0];
-  const auto constant =
-      subscript->operands.size() == 2 ? subscript->operands[1]->asConstant() : std::nullopt;
-  if (!constant)
-    return {};
-  if (subscript->is(Opcode::URem) && *constant != 0)
-    return {subscript->operands[0], *constant};
-  if (subscript->is(Opcode::And) && llvm::isMask_64(*constant))
-    return {subscript->operands[0], Wide{*constant} + 1};
-  if (subscript->is(Opcode::Extract) && *constant == 0 && subscript->width() < 32)
-    return {subscript->operands[0], Wide{1} << subscript->width()};
-  return {};
+  const auto digit = subscript->is(Opcode::SRem) ? std::nullopt : digitOf(*subscript);
+  return digit && digit->divisor == 1 && digit->modulus != 0 ? *digit : Digit{.modulus = 1};
 }
 
 /// Whether they are remainders that never agree, like the banks of rows `i` and `i + 1`.
 bool areIncongruent(Op *a, Op *b, llvm::function_ref<bool(const Op *)> isSteady) {
-  const Remainder left = remainderOf(a);
-  const Remainder right = remainderOf(b);
+  const Digit left = remainderOf(a);
+  const Digit right = remainderOf(b);
   if (left.modulus == 1 || left.modulus != right.modulus)
     return false;
   const Linear first = linearize(left.dividend);
@@ -148,7 +134,7 @@ uint64_t leastSpan(Nest nest, llvm::ArrayRef<Interval> advances) {
 
 /// The iterations after which a subscript comes round again, or 1.
 Wide periodOf(Op *subscript, const Loop &loop) {
-  const auto [dividend, period] = remainderOf(subscript);
+  const auto [dividend, divisor, period] = remainderOf(subscript);
   if (period == 1)
     return 1;
   const Linear count = linearize(dividend);
@@ -161,6 +147,79 @@ size_t depthIn(Nest nest, const Op &op) {
     if (op.id > nest[level - 1]->op->id && llvm::is_contained(nest[level - 1]->body, &op))
       return level;
   return 1;
+}
+
+/// `refine` may narrow the advances that the quick tests allow, and says whether any remain.
+std::optional<uint64_t>
+leastDistance(Nest nest, const Op &earlier, const Op &later,
+              llvm::function_ref<bool(llvm::MutableArrayRef<Interval>)> refine) {
+  llvm::SmallVector<Equation> equations;
+  for (size_t place = 0; place < earlier.memory->dimensions.size(); ++place) {
+    equations.push_back(equate(earlier, later, place, nest,
+                               [&](const Op *atom) { return isOutside(atom, *nest.front()); }));
+    if (equations.back().isUnsolvable())
+      return std::nullopt;
+  }
+  const size_t earlierDepth = depthIn(nest, earlier);
+  const size_t laterDepth = depthIn(nest, later);
+  std::optional<uint64_t> least;
+  // `carrier` is the outermost loop that advances between the two accesses.
+  for (size_t carrier = 0; carrier < nest.size(); ++carrier) {
+    // Code after a loop joins its last iteration, and code before it the first.
+    if ((carrier >= earlierDepth && earlier.id > nest[earlierDepth]->op->id) ||
+        (carrier >= laterDepth && later.id < nest[laterDepth]->op->id))
+      continue;
+    llvm::SmallVector<Interval> advances;
+    for (auto [level, loop] : llvm::enumerate(nest)) {
+      const Wide most = level < carrier ? 0 : tripsOf(*loop).high - 1;
+      advances.push_back({level == carrier ? 1 : -most, most});
+    }
+    Interval &carried = advances[carrier];
+    for (auto [first, second] : llvm::zip(earlier.subscripts(), later.subscripts()))
+      if (first == second)
+        carried.low = std::max(carried.low, periodOf(first, *nest[carrier]));
+    bool isPossible = carried.high >= carried.low;
+    for (size_t round = 0; round < nest.size() && isPossible; ++round)
+      isPossible =
+          llvm::all_of(equations, [&](const Equation &e) { return propagate(e, advances); });
+    if (isPossible && (carrier >= std::min(earlierDepth, laterDepth) || refine(advances)))
+      least = std::min(least.value_or(UINT64_MAX), leastSpan(nest, advances));
+  }
+  return least;
+}
+
+/// False where the quick tests are exact already, or data alone decide the addresses.
+bool mayGainFromSolver(llvm::ArrayRef<Loop *> nest, const Op &a, const Op &b) {
+  if (llvm::any_of(nest, [](const Loop *loop) { return loop->info->repeatsCall; }))
+    return false;
+  const auto isKnown = [&](const Linear::Term &term) {
+    return isOutside(term.atom, *nest.front()) || isIndexFunction(term.atom, nest);
+  };
+  const auto isPlain = [&](const Linear::Term &term) {
+    return isOutside(term.atom, *nest.front()) || term.atom->is(Opcode::Index);
+  };
+  bool hasKnownDimension = false;
+  bool isUniform = true;
+  for (const auto [first, second, dimension] :
+       llvm::zip(a.subscripts(), b.subscripts(), a.memory->dimensions)) {
+    const Linear left = linearizeSubscript(first, dimension.size);
+    const Linear right = linearizeSubscript(second, dimension.size);
+    if (!llvm::all_of(left.terms, isKnown) || !llvm::all_of(right.terms, isKnown))
+      continue;
+    hasKnownDimension = true;
+    isUniform &= left.terms == right.terms && llvm::all_of(left.terms, isPlain);
+  }
+  const auto hasOwnBounds = [&](const Loop *loop) {
+    return loop->count() && !isOutside(loop->count(), *nest.front());
+  };
+  const auto isGuarded = [&](const Op &access) {
+    bool readsIndex = false;
+    forEachSource(access.predicate,
+                  [&](const Op &source) { readsIndex |= source.is(Opcode::Index); });
+    return readsIndex;
+  };
+  return hasKnownDimension &&
+         (!isUniform || llvm::any_of(nest, hasOwnBounds) || isGuarded(a) || isGuarded(b));
 }
 
 } // namespace
@@ -236,39 +295,22 @@ std::optional<uint64_t> carriedDistance(const Loop &loop, const Op &earlier, con
 }
 
 std::optional<uint64_t> nestDistance(Nest nest, const Op &earlier, const Op &later) {
-  llvm::SmallVector<Equation> equations;
-  for (size_t place = 0; place < earlier.memory->dimensions.size(); ++place) {
-    equations.push_back(equate(earlier, later, place, nest,
-                               [&](const Op *atom) { return isOutside(atom, *nest.front()); }));
-    if (equations.back().isUnsolvable())
-      return std::nullopt;
-  }
-  const size_t earlierDepth = depthIn(nest, earlier);
-  const size_t laterDepth = depthIn(nest, later);
-  std::optional<uint64_t> least;
-  // `carrier` is the outermost loop that advances between the two accesses.
-  for (size_t carrier = 0; carrier < nest.size(); ++carrier) {
-    // Code after a loop joins its last iteration, and code before it the first.
-    if ((carrier >= earlierDepth && earlier.id > nest[earlierDepth]->op->id) ||
-        (carrier >= laterDepth && later.id < nest[laterDepth]->op->id))
-      continue;
-    llvm::SmallVector<Interval> advances;
-    for (auto [level, loop] : llvm::enumerate(nest)) {
-      const Wide most = level < carrier ? 0 : tripsOf(*loop).high - 1;
-      advances.push_back({level == carrier ? 1 : -most, most});
-    }
-    Interval &carried = advances[carrier];
-    for (auto [first, second] : llvm::zip(earlier.subscripts(), later.subscripts()))
-      if (first == second)
-        carried.low = std::max(carried.low, periodOf(first, *nest[carrier]));
-    bool isPossible = carried.high >= carried.low;
-    for (size_t round = 0; round < nest.size() && isPossible; ++round)
-      isPossible =
-          llvm::all_of(equations, [&](const Equation &e) { return propagate(e, advances); });
-    if (isPossible)
-      least = std::min(least.value_or(UINT64_MAX), leastSpan(nest, advances));
-  }
-  return least;
+  return leastDistance(nest, earlier, later, [](auto) { return true; });
+}
+
+NestDependences::NestDependences(llvm::ArrayRef<Loop *> loops) : nest(loops) {}
+
+NestDependences::~NestDependences() = default;
+
+std::optional<uint64_t> NestDependences::distance(const Op &earlier, const Op &later) {
+  return leastDistance(nest, earlier, later, [&](llvm::MutableArrayRef<Interval> advances) {
+    if (!mayGainFromSolver(nest, earlier, later))
+      return true;
+    if (!solver)
+      solver = std::make_unique<DependenceSolver>(nest);
+    return solver->narrow({&earlier, depthIn(nest, earlier)}, {&later, depthIn(nest, later)},
+                          advances);
+  });
 }
 
 } // namespace weir

@@ -1,6 +1,7 @@
 #include "weir/Flow/PassChecker.h"
 
 #include "weir/Graph/Printer.h"
+#include "weir/Schedule/AccessOrder.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/APFloat.h>
@@ -95,6 +96,7 @@ PassChecker::Trial PassChecker::run(const Kernel &kernel, uint64_t seed, uint64_
   Interpreter interpreter(kernel);
   interpreter.stepLimit = stepLimit;
   interpreter.refill = [&](const Port &port) { return randomWord(randoms[&port], port.element); };
+  interpreter.onAccess = watchAccessOrder();
   Trial trial{seed};
   for (unsigned call = 0; call < callsInTrial; ++call) {
     PortData &data = trial.results.emplace_back();

@@ -25,6 +25,7 @@ struct Touch {
 struct Frame {
   const Region *region = nullptr;
   const Loop *loop = nullptr;
+  uint64_t run = 0;
   size_t next = 0;
   uint64_t iteration = 0;
   std::map<std::pair<const Memory *, uint64_t>, Touch> touches;
@@ -174,6 +175,8 @@ private:
     for (Frame &frame : thread.frames)
       if (frame.loop)
         checkFacts(frame, op, *address);
+    if (const Frame &frame = thread.frames.back(); options.onAccess)
+      options.onAccess({&op, *address, frame.loop, frame.run, frame.iteration});
     return *address;
   }
 
@@ -250,7 +253,7 @@ private:
   void enterLoop(Thread &thread, const Loop &loop) {
     assign(loop, &Carried::variable, &Carried::initial);
     if (at(loop.op->predicate).isOne() && startsIteration(loop, 0))
-      thread.frames.push_back({&loop.body, &loop});
+      thread.frames.push_back({&loop.body, &loop, ++runs});
     else
       assign(loop, &Carried::result, &Carried::variable);
   }
@@ -359,6 +362,7 @@ private:
   std::vector<unsigned> indices;
   llvm::SmallVector<APInt, 4> words;
   uint64_t steps = 0;
+  uint64_t runs = 0;
   const Op *blocked = nullptr;
   bool isPolling = false;
 };

@@ -27,10 +27,27 @@ bool haveSameAddress(const Op &a, const Op &b);
 /// what `nestDistance` found.
 std::optional<uint64_t> carriedDistance(const Loop &loop, const Op &earlier, const Op &later);
 
-/// The same from the subscripts, over the iterations of a nest (outermost first) as they will be
-/// numbered once it is flattened. The accesses may stand at any level of it.
+/// The same by GCD and interval tests on the subscripts, over the iterations of a nest (outermost
+/// first) as they will be numbered once it is flattened. The accesses may stand at any level of it.
 std::optional<uint64_t> nestDistance(llvm::ArrayRef<const Loop *> nest, const Op &earlier,
                                      const Op &later);
+
+class DependenceSolver;
+
+/// `nestDistance`, with isl deciding what its quick tests cannot: where the subscripts differ by
+/// more than a constant, bounds are not constant, or predicates keep the accesses apart.
+class NestDependences {
+public:
+  explicit NestDependences(llvm::ArrayRef<Loop *> loops);
+  ~NestDependences();
+
+  std::optional<uint64_t> distance(const Op &earlier, const Op &later);
+
+private:
+  llvm::ArrayRef<Loop *> nest;
+  /// Made on first need, as most nests have none.
+  std::unique_ptr<DependenceSolver> solver;
+};
 
 DependenceFact::Kind dependenceKind(const Op &earlier, const Op &later);
 

@@ -15,7 +15,7 @@ using PortData = std::map<std::string, std::vector<llvm::APInt>>;
 /// The name under which `PortData` and the user know a port.
 std::string dataName(const Port &port);
 
-/// Runs a kernel's graph, keeping its statics between calls. Tasks take turns. A channel is
+/// Runs a kernel's graph, keeping its statics between calls. Tasks are interleaved. A channel is
 /// unbounded unless it hands over a memory.
 ///
 /// Throws a located `Failure` on a read of an unwritten word (`unwritten-read`), a subscript out
@@ -37,6 +37,16 @@ public:
   std::set<const Op *> uncheckedLoads;
   /// If set, gives the next word of an input stream that has run dry.
   std::function<llvm::APInt(const Port &)> refill;
+  /// A load or store that happens, in one of its lanes.
+  struct Access {
+    const Op *op = nullptr;
+    uint64_t address = 0;
+    /// The loop whose own body holds it, or null. Each run of any loop has a number of its own.
+    const Loop *loop = nullptr;
+    uint64_t run = 0;
+    uint64_t iteration = 0;
+  };
+  std::function<void(const Access &)> onAccess;
   /// What `Print` operations wrote.
   std::string printed;
 

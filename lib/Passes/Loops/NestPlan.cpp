@@ -28,12 +28,13 @@ uint64_t provedDistance(Loops nest, const Memory &memory, Kind kind) {
   const llvm::SmallVector<Op *> accesses = accessesOf(nest.front()->body, memory);
   if (accesses.size() > mostComparedAccesses)
     return 1;
+  NestDependences dependences(nest);
   uint64_t least = never;
   for (const Op *earlier : accesses)
     for (const Op *later : accesses)
-      if ((earlier->is(Opcode::Store) || later->is(Opcode::Store)) &&
+      if (least > 1 && (earlier->is(Opcode::Store) || later->is(Opcode::Store)) &&
           dependenceKind(*earlier, *later) == kind)
-        least = std::min(least, nestDistance(nest, *earlier, *later).value_or(never));
+        least = std::min(least, dependences.distance(*earlier, *later).value_or(never));
   return least;
 }
 
