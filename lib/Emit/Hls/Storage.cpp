@@ -142,6 +142,28 @@ bool isStream(const Op &op) {
          (op.channel->port == nullptr || op.channel->port->passing == Port::Passing::Stream);
 }
 
+/// A read of a streamed array takes a beat, so no optimiser may drop it or move it under a branch.
+/// A class cannot be read as `volatile`, so there a `volatile` variable needs all of its bits.
+Expr takeBeat(Unit &unit, const Port &port, const std::string &element) {
+  using Kind = DataType::Kind;
+  const DataType &type = port.element;
+  if (llvm::is_contained({Kind::Bool, Kind::Integer, Kind::Enum, Kind::Float}, type.kind) &&
+      !port.isReinterpreted)
+    return fromPortType(
+        unit, type, fmt::format("static_cast<const volatile {} &>({})", type.spelling, element));
+  const Expr word = fromPortType(unit, type, element);
+  const auto define = [](Writer &out, const std::string &name) {
+    out.open(fmt::format("template <typename Word> static Word {}(Word word)", name));
+    out.pragma("HLS inline");
+    out.line("volatile bool taken = word != 0;");
+    out.line("(void)&taken;");
+    out.line("return word;");
+    out.close();
+  };
+  return Expr::primary(fmt::format("{}({})", unit.helper("take", "take", define), word.text),
+                       word.type);
+}
+
 const Symbol &localOf(Unit &unit, const Op &op) {
   if (op.channel != nullptr)
     return unit.use(op.channel);
@@ -201,7 +223,8 @@ Expr fetch(Unit &unit, const Op &op) {
   const std::string object =
       isStream(op) ? streamMember(unit, *op.channel, "read()") : placeOf(unit, op);
   if (const Port *port = portOf(op))
-    return fromPortType(unit, port->element, object);
+    return op.channel != nullptr && !isStream(op) ? takeBeat(unit, *port, object)
+                                                  : fromPortType(unit, port->element, object);
   Expr word = Expr::primary(object, localOf(unit, op).type);
   // A table's C type may be wider than its words.
   if (!op.type.isFloat)
