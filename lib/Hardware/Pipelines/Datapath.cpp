@@ -69,7 +69,7 @@ Bits buildBinary(const Op &op, Bits a, Bits b) {
   case Opcode::Pick:
     return pick(op.lane, a, b);
   default:
-    return op.isStatic ? a->owner->logic(op.opcode, op.width(), {a, b}) : Bits();
+    return {};
   }
 }
 
@@ -101,6 +101,9 @@ Bits buildOperator(Netlist &netlist, const Op &op, llvm::ArrayRef<Bits> operands
     if (const Bits result =
             operands.size() == 2 ? buildBinary(op, operands[0], operands[1]) : Bits())
       return result;
+    // Floats and divisions are not lowered where each lane has a constant, which the netlist folds.
+    if (op.isStatic)
+      return netlist.logic(op.opcode, op.width(), operands);
     bug(op.location, fmt::format("'{}' reached the netlist unlowered", nameOf(op.opcode)));
   }
 }
