@@ -37,6 +37,13 @@ std::optional<std::string> parseLoweredError(llvm::StringRef flag) {
   return flag.str();
 }
 
+/// The headers in hlslib/ need C++14, which also takes code written for the standards before it.
+std::string supportedStandard(llvm::StringRef standard) {
+  const auto [dialect, year] = standard.split("++");
+  return llvm::is_contained({"98", "03", "0x", "11"}, year) ? dialect.str() + "++14"
+                                                            : standard.str();
+}
+
 } // namespace
 
 std::vector<std::string> wordsOf(const SourceArguments &arguments) {
@@ -112,7 +119,7 @@ CompileOptions compileOptionsFrom(const SourceArguments &arguments) {
   options.source.top = arguments.top;
   options.source.includeFolders = arguments.includeFolders;
   options.source.defines = arguments.defines;
-  options.source.standard = arguments.standard;
+  options.source.standard = supportedStandard(arguments.standard);
   options.source.directiveFiles = arguments.directiveFiles;
   options.source.libraryFolder = libraryFolder();
   options.outputFolder = arguments.outputFolder;
