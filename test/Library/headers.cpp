@@ -103,7 +103,7 @@ void checkShiftsOfViews() {
 void checkMath() {
   const ap_fixed<12, 4> x = -2.5;
   assert(hls::floor(x) == -3 && hls::ceil(x) == -2 && hls::round(x) == -3 && hls::rint(x) == -2);
-  assert(hls::abs(x) == 2.5 && hls::sqrt(hls::fabs(x)) == 1.578125 && hls::sin(x) == -0.6015625);
+  assert(hls::abs(x) == 2.5 && hls::sqrt(hls::fabs(x)) == 1.58203125 && hls::sin(x) == -0.59765625);
   using Limits = hls::numeric_limits<ap_fixed<12, 4, AP_RND, AP_SAT>>;
   assert(Limits::min() == -8 && Limits::max() + Limits::epsilon() == 8);
   assert(hls::numeric_limits<ap_uint<70>>::max() + 1 == ap_uint<71>(1) << 70);

@@ -4,6 +4,7 @@
 
 #include "Inputs/floats.h"
 
+#include <weir/math/error_function.h>
 #include <weir/math/exact.h>
 #include <weir/math/exponential.h>
 #include <weir/math/trigonometric.h>
@@ -56,7 +57,7 @@ template <class Real> void measureAll() {
   CLOSE(exp(x)), CLOSE(exp2(x)), CLOSE(expm1(x)), CLOSE(pow(x, y)), CLOSE(cbrt(x));
   CLOSE(log(x)), CLOSE(log2(x)), CLOSE(log10(x)), CLOSE(log1p(x)), CLOSE(hypot(x, y));
   CLOSE(sin(x)), CLOSE(cos(x)), CLOSE(tan(x)), CLOSE(sinh(x)), CLOSE(cosh(x)), CLOSE(tanh(x));
-  CLOSE(asinh(x)), CLOSE(acosh(x)), CLOSE(atanh(x));
+  CLOSE(asinh(x)), CLOSE(acosh(x)), CLOSE(atanh(x)), CLOSE(erf(x));
   measure<Real>(
       "exp10(x)", 0.6, [](Real x, Real, Real) { return weir::math::exp10(x); },
       [](long double x, long double, long double) { return exp10l(x); });
@@ -65,7 +66,7 @@ template <class Real> void measureAll() {
   EXACT(copysign(x, y)), EXACT(fdim(x, y)), EXACT(fmod(x, y)), EXACT(fma(x, y, z));
   static int exponent = 0;
   EXACT(ldexp(x, int(bitCast<WordOf<Real>>(y) % 4400) - 2200)), EXACT(modf(x, &y));
-  EXACT(frexp(x, &exponent));
+  EXACT(frexp(x, &exponent)), EXACT(logb(x)), EXACT(nextafter(x, y));
 }
 
 } // namespace

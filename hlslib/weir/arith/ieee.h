@@ -6,9 +6,9 @@
 namespace weir {
 namespace arith {
 
-/// A binary32 or binary64 number, taken apart.
+/// A binary16, binary32 or binary64 number, taken apart.
 template <int W> struct Ieee {
-  static constexpr int e = W == 32 ? 8 : 11, m = W - 1 - e;
+  static constexpr int e = W == 16 ? 5 : W == 32 ? 8 : 11, m = W - 1 - e;
   static constexpr int bias = (1 << (e - 1)) - 1, infinite = (1 << e) - 1;
   /// Signed, and wide enough for the exponent of any product or quotient.
   using Exponent = Bits<e + 2>;

@@ -94,19 +94,20 @@ template <int W> Bits<W> floatMinimum(Bits<W> left, Bits<W> right) {
   return choose(b.isNan() | (!a.isNan() & precedes(a, b)), left, right);
 }
 
-template <int From = 32> Bits<64> floatWiden(Bits<From> operand) {
+template <int From = 32, int To = 64> Bits<To> floatWiden(Bits<From> operand) {
+  using Exponent = Bits<Ieee<To>::e>;
   Ieee<From> a{operand};
-  Bits<11> exponent = detail::resize<11, 10, true>(a.normalExponent()) +
-                      Bits<11>(Ieee<64>::bias - Ieee<From>::bias);
-  return pack<64>(a.sign(), round<64>(exponent, a.normalSignificand()), a.isSpecial(), a.isNan());
+  Exponent exponent = detail::resize<Ieee<To>::e, Ieee<From>::e + 2, true>(a.normalExponent()) +
+                      Exponent(Ieee<To>::bias - Ieee<From>::bias);
+  return pack<To>(a.sign(), round<To>(exponent, a.normalSignificand()), a.isSpecial(), a.isNan());
 }
 
-template <int From = 64> Bits<32> floatNarrow(Bits<From> operand) {
+template <int From = 64, int To = 32> Bits<To> floatNarrow(Bits<From> operand) {
   using Exponent = typename Ieee<From>::Exponent;
   Ieee<From> a{operand};
-  return scaleAndPack<32>(
-      a.sign(), Exponent(a.exponent()) - Exponent(Ieee<From>::bias - Ieee<32>::bias),
-      topSticky<Ieee<32>::m + 4>(a.significand()), Exponent(0), a.isSpecial(), a.isNan());
+  return scaleAndPack<To>(
+      a.sign(), Exponent(a.exponent()) - Exponent(Ieee<From>::bias - Ieee<To>::bias),
+      topSticky<Ieee<To>::m + 4>(a.significand()), Exponent(0), a.isSpecial(), a.isNan());
 }
 
 template <int W, int N, bool Signed> Bits<W> floatFromInteger(Bits<N> a) {

@@ -2,6 +2,10 @@
 // most kernels.
 #pragma once
 
+#if __cplusplus < 201402L
+#error "weir's headers need -std=c++14 or later"
+#endif
+
 // Without debug information of its own, library code takes the location of the user's line.
 #ifdef __WEIR__
 #define WEIR_INLINE inline __attribute__((always_inline, nodebug))

@@ -40,6 +40,8 @@ public:
       : Stored(FromBits(), fromScalar(weir::detail::Choose<(sizeof(T) > 8), double, T>(x))) {}
   WEIR_SCALAR_CONSTRUCTORS(WEIR_CONSTRUCTOR)
 #undef WEIR_CONSTRUCTOR
+  template <class T, class Real = typename T::ApReal>
+  WEIR_INLINE ap_fixed_base(T x) : ap_fixed_base(Real(x)) {}
   constexpr ap_fixed_base(const char *text, int radix = 0)
       : Stored(FromBits(), weir::detail::parseFixed<Format, Q, O, N>(text, radix)) {}
 

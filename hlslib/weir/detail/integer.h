@@ -19,6 +19,28 @@ template <int W, bool S> struct WideInteger : Stored<Format<W, S>> {
   }
 };
 
+// With so many conversions, a compound assignment to a C number could not choose among them.
+#define WEIR_ASSIGNMENT(OP)                                                                        \
+  template <class T, int W, bool S, class = ScalarFormat<T>>                                       \
+  WEIR_INLINE constexpr T &operator OP## = (T & a, const WideInteger<W, S> &b) {                   \
+    return a = T(a OP Integer<W, S>(b));                                                           \
+  }                                                                                                \
+  template <class T, int W, bool S>                                                                \
+  WEIR_INLINE constexpr RealType<T> &operator OP## = (T & a, const WideInteger<W, S> &b) {         \
+    return a OP## = toReal<T, W, S>(b.V);                                                          \
+  }
+WEIR_ASSIGNMENT(+)
+WEIR_ASSIGNMENT(-)
+WEIR_ASSIGNMENT(*)
+WEIR_ASSIGNMENT(/)
+WEIR_ASSIGNMENT(%)
+WEIR_ASSIGNMENT(&)
+WEIR_ASSIGNMENT(|)
+WEIR_ASSIGNMENT(^)
+WEIR_ASSIGNMENT(<<)
+WEIR_ASSIGNMENT(>>)
+#undef WEIR_ASSIGNMENT
+
 template <int W, bool S>
 using StoredInteger = Choose<(W > 64), WideInteger<W, S>, Stored<Format<W, S>>>;
 
@@ -43,6 +65,10 @@ public:
   WEIR_INLINE constexpr ap_int_base(T x) : Storage(FromBits(), weir::detail::integerPart<W>(x)) {}
   WEIR_SCALAR_CONSTRUCTORS(WEIR_CONSTRUCTOR)
 #undef WEIR_CONSTRUCTOR
+  /// As in Vitis, a pointer converts by way of this.
+  WEIR_INLINE constexpr ap_int_base(bool x) : Storage(FromBits(), weir::detail::Bits<W>(+x)) {}
+  template <class T, class Real = typename T::ApReal>
+  WEIR_INLINE ap_int_base(T x) : ap_int_base(Real(x)) {}
   constexpr ap_int_base(const char *text, int radix = 0)
       : Storage(FromBits(), weir::detail::parseInteger<W>(text, radix)) {}
 

@@ -15,6 +15,9 @@ using CInteger =
            Choose<W <= 16, Choose<S, short, unsigned short>,
                   Choose<W <= 32, Choose<S, long, unsigned long>, Choose<S, ap_slong, ap_ulong>>>>;
 
+/// hls_half.h defines this, so that only its users have the name `half` taken.
+template <class Tag> struct HalfType;
+
 /// `Derived` supplies `resized<To>()` and `length()`. Deriving from this also brings in the
 /// operators, by argument-dependent lookup.
 template <class Derived, class F> struct Number {
@@ -34,6 +37,7 @@ template <class Derived, class F> struct Number {
   WEIR_INLINE constexpr ap_ulong to_uint64() const { return to<ap_ulong>(); }
   WEIR_INLINE constexpr float to_float() const { return realValue<float, F>(bits()); }
   WEIR_INLINE constexpr double to_double() const { return realValue<double, F>(bits()); }
+  template <class Tag = void> typename HalfType<Tag>::type to_half() const { return self(); }
 
   /// A template only so that `<string>` need not be included.
   template <class String = std::string>

@@ -70,6 +70,28 @@ template <class Real, class A = Operand<Real>> Real frexp(Real x, int *exponent)
                : x;
 }
 
+template <class Real, class A = Operand<Real>> int ilogb(Real x) {
+  A a = x;
+  return a.isInfinite()            ? __INT_MAX__
+         : a.isZero() || a.isNan() ? -__INT_MAX__ - 1
+                                   : a.value().exponent;
+}
+
+template <class Real, class A = Operand<Real>> Real logb(Real x) {
+  A a = x;
+  return a.isSpecial() ? math::copysign(x, Real(1))
+         : a.isZero()  ? -Real(__builtin_inf())
+                       : Real(a.value().exponent);
+}
+
+template <class Real, class A = Operand<Real>> Real nextafter(Real x, Real y) {
+  using Word = Bits<A::width>;
+  A a = x, b = y;
+  Word next = a.isZero() ? join(Bits<1>(b.sign()), Bits<A::width - 1>(1))
+                         : addOrSubtract(a.word, Word(1), (x < y) == a.sign());
+  return a.isNan() ? x : b.isNan() || x == y ? y : A::fromBits(next);
+}
+
 template <class Real, class A = Operand<Real>> Real fma(Real x, Real y, Real z) {
   constexpr int p = 2 * A::digits + 1;
   A a = x, b = y, c = z;

@@ -7,6 +7,11 @@
 #include "exponential.h"
 #include "trigonometric.h"
 
+// This brings in all of `ap_fixed`, which takes time to parse.
+#if !defined(__WEIR__) || WEIR_WANT_erf || WEIR_WANT_erff
+#include "error_function.h"
+#endif
+
 #ifdef __WEIR__
 // To save time, weir defines `WEIR_WANT_name` as 1 for each function that it lacks, and gets only
 // those. For one of them the comma in `WEIR_SKIP_1` moves `WEIR_KEEP` into second place.
@@ -61,6 +66,9 @@ WEIR_UNARY(tanh)
 WEIR_UNARY(asinh)
 WEIR_UNARY(acosh)
 WEIR_UNARY(atanh)
+WEIR_UNARY(erf)
+WEIR_DEFINE(int, ilogb, (double x), ilogb(x))
+WEIR_DEFINE(int, ilogbf, (float x), ilogb(x))
 
 // Under `std::complex`, these are `abs` and `arg`.
 #define WEIR_COMPLEX(NAME, CALL)                                                                   \
@@ -91,6 +99,8 @@ WEIR_TO_INTEGER(long long, llrint, rint)
 WEIR_BINARY(copysign)
 WEIR_BINARY(fdim)
 WEIR_BINARY(fmod)
+WEIR_BINARY(nextafter)
+WEIR_UNARY(logb)
 WEIR_DEFINE(double, fma, (double x, double y, double z), fma(x, y, z))
 WEIR_DEFINE(float, fmaf, (float x, float y, float z), fma(x, y, z))
 WEIR_DEFINE(double, ldexp, (double x, int by), ldexp(x, by))

@@ -33,10 +33,16 @@ std::string memberOf(const std::string &object, const std::string &field) {
   return field.empty() ? object : object + "." + field;
 }
 
+/// Vitis' `half` is a built-in type, so the member that holds its bits in hlslib/ cannot be named.
+bool isHalf(const DataType &type) {
+  return type.kind == Kind::Struct && type.fields.size() == 1 &&
+         type.fields.front().name == "halfBits";
+}
+
 /// Visits each scalar in `object`. Constant subscripts keep its arrays from becoming memories.
 void forEachField(const DataType &type, const std::string &object, unsigned offset,
                   FieldVisitor visit) {
-  if (type.kind == Kind::Struct) {
+  if (type.kind == Kind::Struct && !isHalf(type)) {
     for (const DataType::Field &field : type.fields)
       forEachField(field.type, memberOf(object, field.name), offset + field.bitOffset, visit);
   } else if (type.kind == Kind::Array) {
@@ -156,6 +162,9 @@ Expr fromPortType(Unit &unit, const DataType &type, const std::string &object) {
   case Kind::Float:
     return Expr::primary(object, CppType::of({type.bits, true}, true));
   default:
+    if (isHalf(type))
+      return Expr::primary(fmt::format("ap_uint<16>(halfToRawBits({}))", object),
+                           CppType::ap(16, false));
     return Expr::primary(fmt::format("{}({})", packerOf(unit, type), object),
                          CppType::ap(type.bits, false));
   }
@@ -173,6 +182,8 @@ std::string toPortType(Unit &unit, const DataType &type, const Expr &value) {
     return fmt::format("static_cast<{}>({})", unhidden(type),
                        toNative(exact(value, type.bits, type.isSigned)).text);
   default:
+    if (isHalf(type))
+      return fmt::format("rawBitsToHalf({})", toNative(exact(value, 16, false)).text);
     return fmt::format("{}({})", unpackerOf(unit, type), assignable(value, {}));
   }
 }

@@ -20,7 +20,7 @@ const Shape *soleLeaf(const Shape &shape) {
 std::string publicName(const std::string &record, const clang::FieldDecl &field) {
   if (record == "std::array" || record == "hls::vector" || field.getType()->isAnyComplexType())
     return record.starts_with("std::") || record.starts_with("hls::") ? "" : field.getName().str();
-  if (record == "std::complex")
+  if (record == "std::complex" || record == "hls::x_complex")
     return field.getFieldIndex() == 0 ? "real()" : "imag()";
   return field.getName().str();
 }

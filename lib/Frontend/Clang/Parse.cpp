@@ -10,7 +10,6 @@
 #include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
-#include <clang/Lex/LexDiagnostic.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <fmt/format.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -23,11 +22,6 @@ namespace weir::frontend {
 namespace {
 
 constexpr llvm::StringLiteral textFile = "weir-source.cpp";
-
-constexpr llvm::StringLiteral vendorHeaders[] = {
-    "ap_float.h",           "hls_burst_maxi.h", "hls_dds.h", "hls_directio.h", "hls_dsp.h",
-    "hls_dsp_builtins.h",   "hls_fence.h",      "hls_fft.h", "hls_fir.h",      "hls_half.h",
-    "hls_linear_algebra.h", "hls_video.h"};
 
 constexpr const char *fixedArguments[] = {
     "-D__WEIR__=1", "-D__SYNTHESIS__=1", "-D__VITIS_HLS__=1", "-w", "-Wno-c++11-narrowing",
@@ -53,6 +47,7 @@ public:
   void BeginSourceFile(const clang::LangOptions &language,
                        const clang::Preprocessor *preprocessor) override {
     printer.BeginSourceFile(language, preprocessor);
+    macros = preprocessor;
   }
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
@@ -67,17 +62,17 @@ public:
     if (level < clang::DiagnosticsEngine::Error)
       return;
     lastError = where;
-    if (info.getID() == clang::diag::err_pp_file_not_found)
-      noteMissingHeader(info.getArgStdStr(0), where);
+    llvm::SmallString<128> message;
+    info.FormatDiagnostic(message);
     const auto pragma = llvm::find_if(program.pragmas, [&](const SourcePragma &each) {
       return each.location.file == where.file && each.location.line == where.line;
     });
     if (pragma == program.pragmas.end()) {
+      if (!hasErrorInCode)
+        noteVendorIp(message, where);
       hasErrorInCode |= level == clang::DiagnosticsEngine::Error;
       return;
     }
-    llvm::SmallString<128> message;
-    info.FormatDiagnostic(message);
     rejected.try_emplace({where.file, where.line},
                          error("pragma-expression", where,
                                fmt::format("in pragma '{}': {}", pragma->name, message.c_str()))
@@ -103,16 +98,22 @@ private:
     languageInUse->ConstexprStepLimit = 1;
   }
 
-  void noteMissingHeader(const std::string &name, Location where) {
-    if (llvm::is_contained(vendorHeaders, llvm::StringRef(name)))
+  /// weir's headers for AMD's IP declare none of it, so a use shows as an unknown name.
+  void noteVendorIp(llvm::StringRef message, Location where) {
+    const llvm::StringRef name = message.split('\'').second.split('\'').first;
+    if (macros && macros->getMacroInfo(macros->getIdentifierInfo("WEIR_VENDOR_IP_INCLUDED")) &&
+        (message.contains("in namespace 'hls'") || name.starts_with("ap_float")))
       problem = error("vendor-ip", where,
-                      fmt::format("<{}> stands for hardware that only Vitis provides", name))
+                      fmt::format("'{}' is not in weir's library, which has no hardware that only "
+                                  "Vitis provides",
+                                  name.str()))
                     .help("write the function in C++, or move it out of the kernel");
   }
 
   const Program &program;
   RejectedPragmas &rejected;
   Location lastError;
+  const clang::Preprocessor *macros = nullptr;
   llvm::raw_string_ostream stream{text};
   clang::DiagnosticOptions options;
   clang::TextDiagnosticPrinter printer{stream, options};

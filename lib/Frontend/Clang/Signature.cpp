@@ -75,11 +75,11 @@ private:
   }
 
   void includeHeaderOf(const clang::TagDecl &tag) {
-    static const llvm::StringMap<const char *> headers = {{"std::array", "array"},
-                                                          {"std::complex", "complex"},
-                                                          {"std::pair", "utility"},
-                                                          {"hls::vector", "hls_vector.h"},
-                                                          {"hls::axis", "ap_axi_sdata.h"}};
+    static const llvm::StringMap<const char *> headers = {
+        {"std::array", "array"},         {"std::complex", "complex"},
+        {"std::pair", "utility"},        {"half", "hls_half.h"},
+        {"hls::vector", "hls_vector.h"}, {"hls::x_complex", "hls_x_complex.h"},
+        {"hls::axis", "ap_axi_sdata.h"}};
     const char *header = headers.lookup(tag.getQualifiedNameAsString());
     const std::string line = header ? fmt::format("#include <{}>\n", header) : "";
     if (text.find(line) == std::string::npos)

@@ -1,0 +1,6 @@
+// Only Vitis provides this hardware.
+#if __has_include_next(<hls_fir.h>)
+#include_next <hls_fir.h>
+#else
+#include "weir/detail/vendor_ip.h"
+#endif
