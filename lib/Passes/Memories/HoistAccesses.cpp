@@ -13,7 +13,13 @@ bool isStore(const Op *op) { return op->is(Opcode::Store); }
 /// Whether loading the word is harmless even if the loop would not have touched it.
 bool isAlwaysReadable(const Op &access) {
   const Memory &memory = *access.memory;
-  if (!memory.isStatic && !(memory.port && memory.port->isRead))
+  const Port *port = memory.port;
+  if ((!memory.isStatic && !(port && port->isRead)) || memory.isVolatile())
+    return false;
+  // Only the source's own accesses show what lies behind a pointer, or where a packet ends.
+  if (port && (port->endsEarly || port->isSequential ||
+               (port->passing == Port::Passing::Pointer &&
+                (!memory.dimensions.empty() || port->protocol == Protocol::AxiMaster))))
     return false;
   return llvm::all_of(llvm::zip(access.subscripts(), memory.dimensions), [](const auto &each) {
     const Range range = std::get<0>(each)->unsignedRange();
@@ -25,7 +31,7 @@ bool isWorthHoisting(const Loop &loop, llvm::ArrayRef<Op *> accesses) {
   const Op &first = *accesses.front();
   const Port *port = first.memory->port;
   // The world may be watching a port while a loop without a bound runs.
-  if (port && !loop.count())
+  if (port && (!loop.count() || port->isVolatile))
     return false;
   const bool isFar = port != nullptr && port->protocol == Protocol::AxiMaster;
   if (llvm::none_of(accesses, isStore) ? !isFar : llvm::all_of(accesses, isStore))
