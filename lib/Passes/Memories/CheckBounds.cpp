@@ -7,7 +7,7 @@
 namespace weir {
 namespace {
 
-void checkAccess(const Op &access) {
+void checkAccess(const Op &access, Diagnostics &diagnostics) {
   const Memory &memory = *access.memory;
   // The depth of a pointer only sizes simulation.
   if (memory.port && memory.port->passing == Port::Passing::Pointer)
@@ -23,25 +23,25 @@ void checkAccess(const Op &access) {
       continue;
     const std::string where =
         memory.dimensions.size() > 1 ? fmt::format("dimension {} of ", place + 1) : "";
-    fail(error("out-of-bounds", access.location,
-               fmt::format("this subscript reaches {}, but {}'{}' has {} elements",
-                           range->low < 0 ? range->low : range->high, where, memory.name,
-                           dimension.size))
-             .note(memory.location, "declared here")
-             .help("shorten the loop, guard the access, or enlarge the array"));
+    diagnostics.report(error("out-of-bounds", access.location,
+                             fmt::format("this subscript reaches {}, but {}'{}' has {} elements",
+                                         range->low < 0 ? range->low : range->high, where,
+                                         memory.name, dimension.size))
+                           .note(memory.location, "declared here")
+                           .help("shorten the loop, guard the access, or enlarge the array"));
   }
 }
 
-void checkRegion(const Region &region) {
+void checkRegion(const Region &region, Diagnostics &diagnostics) {
   for (const Op *op : region) {
     if (!op->isEffect() || !op->predicate->isAllOnes())
       continue;
     if (op->isAccess())
-      checkAccess(*op);
+      checkAccess(*op, diagnostics);
     if (op->is(Opcode::Loop) && op->loop->constantTrips().value_or(0) > 0)
-      checkRegion(op->loop->body);
+      checkRegion(op->loop->body, diagnostics);
     for (const Task *task : op->tasks)
-      checkRegion(task->body);
+      checkRegion(task->body, diagnostics);
   }
 }
 
@@ -94,7 +94,7 @@ private:
 } // namespace
 
 void checkBounds(Kernel &kernel, PassContext &context) {
-  checkRegion(kernel.body->top);
+  checkRegion(kernel.body->top, context.diagnostics);
   bool needsGuards = false;
   walk(kernel.body->top, [&](const Op &op) { needsGuards |= mayWrap(op); });
   if (needsGuards)
