@@ -281,7 +281,11 @@ DependenceFact::Kind dependenceKind(const Op &earlier, const Op &later) {
 }
 
 std::optional<uint64_t> carriedDistance(const Loop &loop, const Op &earlier, const Op &later) {
-  if (!mayMeet(earlier, later, false, [&](const Op *atom) { return isOutside(atom, loop); }))
+  // Between calls, even the arguments in a subscript differ.
+  const auto isSteady = [&](const Op *atom) {
+    return !loop.info->repeatsCall && isOutside(atom, loop);
+  };
+  if (!mayMeet(earlier, later, false, isSteady))
     return std::nullopt;
   uint64_t distance = 1;
   for (const DependenceFact &fact : loop.info->dependences) {

@@ -16,7 +16,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void checkStrict(const Diagnostics &diagnostics) {
+void checkStrict(const Diagnostics &diagnostics, const Audit &audit) {
+  const auto refuse = [](Location location) {
+    fail(
+        error("strict-pragma", location, "this pragma is malformed, or ignored in whole or in part")
+            .help("remove what the warning names, or compile without --strict"));
+  };
+  for (const auto &[pragma, verdict] : audit)
+    if (verdict.hasIgnoredPart())
+      refuse(pragma->location);
+  for (const Diagnostic &diagnostic : diagnostics.all())
+    if (diagnostic.name == "pragma-outside-function")
+      refuse(diagnostic.location);
   for (const Diagnostic &diagnostic : diagnostics.all())
     if (diagnostic.name == "ii-missed")
       fail(error("strict-ii", diagnostic.location, "the II asked for here was missed")
@@ -56,17 +67,19 @@ Compiled compileToFolder(const CompileOptions &options, Diagnostics &diagnostics
   Compiled compiled{buildDesign(options, diagnostics)};
   const Kernel &kernel = *compiled.design.kernel;
   const Body &hlsBody = *compiled.design.hlsBody;
+  progress = {"audit", kernel.location};
+  const Audit audit = auditPragmas(kernel, options.device, diagnostics);
   if (options.strict)
-    checkStrict(diagnostics);
+    checkStrict(diagnostics, audit);
 
   progress = {"emit-hls", kernel.location};
-  compiled.files = emitHls(kernel, hlsBody, options.device);
+  compiled.files = emitHls(kernel, hlsBody, options.device, audit);
   progress = {"emit-rtl", kernel.location};
   compiled.files.merge(emitRtl(kernel, options.device));
   progress = {"emit-testbench", kernel.location};
   compiled.files.merge(emitTestbench(kernel, hlsBody));
   progress = {"emit-report", kernel.location};
-  Report report = emitReport(kernel, hlsBody, options.device, diagnostics);
+  Report report = emitReport(kernel, hlsBody, options.device, diagnostics, audit);
   compiled.files.merge(report.files);
   compiled.summary = std::move(report.summary);
 

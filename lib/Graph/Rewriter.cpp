@@ -37,7 +37,7 @@ void Rewriter::visit(Op &old) {
   else if (old.is(Opcode::Dataflow))
     rewriteDataflow(old);
   else
-    bind(&old, Builder::named(rewrite(old), old.name));
+    bind(&old, Builder::named(rewrite(old), old));
 }
 
 void Rewriter::rewriteDataflow(Op &old) {
@@ -124,8 +124,8 @@ Loop &Rewriter::openLoop(Loop &old) {
     Op *value = map(carried.initial);
     if (!isInvariant(carried)) {
       const Op &variable = *carried.variable;
-      value = Builder::named(build.addVariable(loop, value, variable.lanes, variable.range),
-                             variable.name);
+      value =
+          Builder::named(build.addVariable(loop, value, variable.lanes, variable.range), variable);
       value->location = variable.location;
     }
     bind(carried.variable, value);

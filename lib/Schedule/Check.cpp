@@ -1,6 +1,7 @@
 // Restates the timing contract pair by pair, without the scheduler's constraint graph.
 
 #include "weir/Analysis/Dependence.h"
+#include "weir/Graph/Pragmas.h"
 #include "weir/Schedule/Schedule.h"
 #include "weir/Target/Technology.h"
 
@@ -65,9 +66,10 @@ void SegmentCheck::checkValues() const {
     forEachUse(*op, [&](const Op *used) {
       require(readyAt(used) <= op->cycle, *op, "an operand is not ready");
     });
-    if (op->isAccess() && !isAxi(*op) && portsOf(*op->memory)) {
-      require(op->memoryPort < portsOf(*op->memory), *op, "no such port");
-      require(op->is(Opcode::Store) || op->latency == 1, *op, "a RAM answers in one cycle");
+    if (const auto ports = op->isAccess() && !isAxi(*op) ? ramPortsOf(*op->memory) : std::nullopt) {
+      require(op->memoryPort < ports->count, *op, "no such port");
+      require(op->is(Opcode::Store) || op->latency == std::max(op->memory->readLatency, 1U), *op,
+              "its RAM has another latency");
     }
     if (loop != nullptr)
       require(readyAt(op) < loop->info->depth, *op, "it ends after the pipeline");
@@ -123,7 +125,7 @@ void SegmentCheck::checkWordPair(const Op &a, const Op &b) const {
 }
 
 void SegmentCheck::checkPortPair(const Op &a, const Op &b) const {
-  if (isAxi(a) || !portsOf(*a.memory) || a.memoryPort != b.memoryPort)
+  if (isAxi(a) || !ramPortsOf(*a.memory) || a.memoryPort != b.memoryPort)
     return;
   if (a.cycle == b.cycle)
     require(!mayShareBank(a, b) || areExclusive(a.predicate, b.predicate), b, "its port is taken");

@@ -2,6 +2,7 @@
 
 #include "Problem.h"
 #include "weir/Analysis/Dependence.h"
+#include "weir/Graph/Pragmas.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -9,7 +10,7 @@ namespace weir::schedule {
 
 bool Ports::isLimited(const Op &op) {
   return sharedMultiplier(op) != 0 ||
-         (op.isAccess() && busPortOf(op) == nullptr && portsOf(*op.memory).has_value());
+         (op.isAccess() && busPortOf(op) == nullptr && ramPortsOf(*op.memory).has_value());
 }
 
 std::vector<Ports::Use> &Ports::usesAt(const Op &access, unsigned cycle) {
@@ -21,13 +22,14 @@ llvm::SmallVector<unsigned, 2> Ports::candidatesFor(const Op &access) const {
     return {multiplier};
   const Memory &memory = *access.memory;
   const bool isStore = access.is(Opcode::Store);
-  if (portsOf(memory) == 1U)
+  const RamPorts ports = ramPortsOf(memory).value_or(RamPorts{});
+  if (ports.count == 1)
     return {0};
-  if (memory.storageType == "ram_s2p")
-    return {isStore ? 0U : 1U};
-  if (isStore && (memory.storageType == "ram_2p" || (memory.port == nullptr && !allowsTwoWriters)))
+  if (!isStore && ports.reads == 1)
+    return {1};
+  if (isStore && (ports.writes == 1 || (memory.port == nullptr && !allowsTwoWriters)))
     return {0};
-  if (isStore || (memory.port != nullptr && memory.storageType != "ram_2p"))
+  if (isStore || (memory.port != nullptr && memory.storage != StorageType::Ram2P))
     return {0, 1};
   return {1, 0};
 }

@@ -109,8 +109,6 @@ void Scheduler::reportMiss(LoopInfo &info, std::string_view kind, unsigned wante
   info.limit = fmt::format("{}; {}", explanation.cause, explanation.remedy);
   if (info.pipelinePragma == nullptr)
     return;
-  info.pipelinePragma->status = Pragma::Status::Relaxed;
-  info.pipelinePragma->reason = fmt::format("II={}: {}", info.ii, explanation.cause);
   Diagnostic missed = warning("ii-missed", info.location,
                               fmt::format("{} '{}' runs at II={}, not {}: {}", kind, info.name,
                                           info.ii, wanted, explanation.cause));
@@ -148,7 +146,7 @@ void Scheduler::scheduleInnermost(Loop &loop) {
   if (info.pipelineOff)
     scheduleRun(loop.body);
   else
-    pipeline(loop, "loop");
+    pipeline(loop, info.repeatsCall ? "function" : "loop");
   info.depth = std::max(lengthOf(loop.body), 1U);
   for (const Carried &carried : loop.carried)
     info.depth = std::max(info.depth, carried.variable->cycle + 1);
@@ -180,18 +178,23 @@ void Scheduler::scheduleRegion(const Region &region) {
 void Scheduler::overlapCalls(Kernel &kernel) {
   const Region &top = kernel.body->top;
   if (const auto barrier = llvm::find_if(top, isBarrier); barrier != top.end()) {
-    if (std::exchange(kernel.pipelinePragma->status, Pragma::Status::Relaxed) !=
-        Pragma::Status::Honoured)
-      return scheduleRegion(top);
-    kernel.pipelinePragma->reason = "calls do not overlap, as the function holds a loop or region";
-    diagnostics.report(warning("ii-missed", (*barrier)->location, kernel.pipelinePragma->reason)
-                           .help("give its loops constant bounds, or pipeline them instead"));
+    const auto isExplained = [&](const Diagnostic &earlier) {
+      return earlier.location == kernel.pipelinePragma->location;
+    };
+    if (llvm::none_of(diagnostics.all(), isExplained))
+      diagnostics.report(
+          warning("ii-missed", (*barrier)->location,
+                  "calls do not overlap, as the function holds a loop or region")
+              .help("give its loops constant bounds, or remove the function's 'pipeline' pragma"));
     return scheduleRegion(top);
   }
-  LoopInfo info{.name = kernel.name,
-                .location = kernel.location,
-                .pipelinePragma = kernel.pipelinePragma,
-                .requestedII = kernel.requestedII};
+  if (kernel.calls == nullptr)
+    kernel.calls = &kernel.loopInfos.emplace_back(LoopInfo{.repeatsCall = true});
+  LoopInfo &info = *kernel.calls;
+  info.name = kernel.name;
+  info.location = kernel.location;
+  info.pipelinePragma = kernel.pipelinePragma;
+  info.requestedII = kernel.requestedII;
   pipeline({.info = &info, .body = top}, "function");
   kernel.ii = info.ii;
 }

@@ -1,5 +1,7 @@
 #include "weir/Target/Timing.h"
 
+#include "weir/Graph/Pragmas.h"
+
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
 
@@ -78,7 +80,7 @@ uint64_t choicesOf(const Op &access, bool onlyBanks) {
   return choices;
 }
 
-bool isRom(const Memory &memory) { return !portsOf(memory) && !memory.isRegisters(); }
+bool isRom(const Memory &memory) { return !ramPortsOf(memory) && !memory.isRegisters(); }
 
 bool isOnBus(const Op &op) {
   return op.memory != nullptr && op.memory->port != nullptr &&
@@ -157,6 +159,8 @@ unsigned DelayModel::latencyOf(const Op &op) const {
     return op.inBurst ? 0 : std::clamp(op.memory->port->readsOutstanding, 2U, 16U);
   if (op.memory->isRegisters())
     return 0;
+  if (op.memory->readLatency != 0)
+    return op.memory->readLatency;
   return isRom(*op.memory) && choicesOf(op, false) <= smallRomWords ? 0 : 1;
 }
 

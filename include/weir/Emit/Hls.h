@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/Graph/Kernel.h"
+#include "weir/Audit/Audit.h"
 #include "weir/Support/Files.h"
 #include "weir/Target/Device.h"
 
@@ -8,7 +8,9 @@ namespace weir {
 
 /// `hls/NAME.cpp`, its headers and the Vitis scripts. `body` is the kernel before arithmetic was
 /// lowered; each II and FIFO depth comes from the records that it shares with the scheduled body.
-Files emitHls(const Kernel &kernel, const Body &body, const Device &device);
+/// The pragmas that `audit` finds ignored are repeated.
+Files emitHls(const Kernel &kernel, const Body &body, const Device &device,
+              const Audit &audit = {});
 
 /// The operations in the C++ for `body` once its unrolled loops are expanded. A function that is
 /// not inlined counts once.

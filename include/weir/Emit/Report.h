@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/Graph/Kernel.h"
+#include "weir/Audit/Audit.h"
 #include "weir/Support/Files.h"
 #include "weir/Target/Device.h"
 
@@ -15,6 +15,6 @@ struct Report {
 
 /// Describes a scheduled kernel. `hlsBody` is the body that `emitHls` prints.
 Report emitReport(const Kernel &kernel, const Body &hlsBody, const Device &device,
-                  const Diagnostics &diagnostics);
+                  const Diagnostics &diagnostics, const Audit &audit = {});
 
 } // namespace weir

@@ -115,6 +115,8 @@ struct Ram {
   std::function<llvm::APInt(uint64_t copy, uint64_t address)> contents;
   bool copiesDiffer = false;
   bool startsCleared = false;
+  /// What it holds a part of; null for a FIFO.
+  const Memory *memory = nullptr;
   /// Set for a FIFO that this `m_axi` port needs.
   const Port *busPort = nullptr;
   unsigned section = 0;
@@ -236,7 +238,9 @@ bool isLive(const Ram &ram, const std::vector<bool> &liveNets);
 /// The addresses, enables and data that go into it.
 std::vector<Bits> inputsOf(const Ram &ram);
 
-/// Relaxes a function's `pipeline` pragma if a port keeps calls further apart than the schedule.
+/// The cycles between the starts of calls that overlap, or 0 if they do not.
+unsigned callIntervalOf(const Kernel &kernel);
+/// Warns if a port keeps calls further apart than the schedule.
 void reportCallInterval(Kernel &kernel, Diagnostics &diagnostics);
 
 /// The hardware of a scheduled kernel.

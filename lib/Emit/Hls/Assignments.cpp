@@ -298,6 +298,8 @@ void define(Unit &unit, const Statement &statement, const Expr &value) {
                        (statement.kind == Kind::Compute && needsStatement(*statement.op));
   unit.out().line(fmt::format("{}{} {} = {};", changes ? "" : "const ", symbol.type.spelling(),
                               symbol.name, assignable(value, symbol.type)));
+  if (statement.op != nullptr && statement.op->pragma != nullptr)
+    repeatPragmas(unit, {statement.op->pragma}, symbol.name);
 }
 
 void writeValue(Unit &unit, const Statement &statement) {

@@ -2,6 +2,8 @@
 
 #include "Unit.h"
 
+#include "weir/Graph/Pragmas.h"
+
 #include "weir/Support/SourceText.h"
 
 #include <fmt/format.h>
@@ -46,32 +48,6 @@ std::string_view directionOf(DependenceFact::Kind kind) {
   }
 }
 
-void writeDependences(Unit &unit, const Loop &loop) {
-  if (loop.info->dependences.empty())
-    return;
-  llvm::DenseSet<const Memory *> loaded;
-  llvm::DenseSet<const Memory *> stored;
-  walk(loop.body, [&](const Op &op) {
-    if (op.isAccess())
-      (op.is(Opcode::Load) ? loaded : stored).insert(op.memory);
-  });
-  for (const DependenceFact &fact : loop.info->dependences) {
-    const bool needsLoad = fact.kind != DependenceFact::Kind::WriteAfterWrite;
-    if (!stored.contains(fact.memory) || (needsLoad && !loaded.contains(fact.memory)))
-      continue;
-    const void *object =
-        fact.memory->port != nullptr ? static_cast<const void *>(fact.memory->port) : fact.memory;
-    // An array that is declared inside the loop carries nothing, and needs no pragma to say so.
-    if (!unit.isDeclared(object))
-      continue;
-    const std::string promise = fact.distance
-                                    ? fmt::format("distance={} dependent=true", *fact.distance)
-                                    : "dependent=false";
-    unit.out().pragma(fmt::format("HLS dependence variable={} type=inter direction={} {}",
-                                  unit.use(object).name, directionOf(fact.kind), promise));
-  }
-}
-
 bool isInsideLoop(const Block *block) {
   while (block->kind == Block::Kind::If)
     block = block->parent;
@@ -94,15 +70,23 @@ void writeLoopPragmas(Unit &unit, const Statement &statement) {
   if (info.pipelineOff)
     out.pragma("HLS pipeline off");
   else if (loop.isInnermost())
-    out.pragma(fmt::format("HLS pipeline II={} style=flp", std::max(info.ii, 1U)));
+    out.pragma(pipelineOf(unit, info.pipelinePragma, info.requestedII, info.ii));
   // Vitis would otherwise merge a nest that weir left apart, and void its dependence pragmas.
-  if (isInsideLoop(statement.block) && !isMergedLater(loop))
+  if ((isInsideLoop(statement.block) && !isMergedLater(loop)) ||
+      (info.flattenOff && findPragma(info.pragmas, "loop_flatten") != nullptr))
     out.pragma("HLS loop_flatten off");
+  const Pragma *hint = findPragma(info.pragmas, "loop_tripcount");
+  const bool isAsWritten = hint != nullptr && !info.knownTrips && info.copies == 0 &&
+                           info.absorbed.empty() &&
+                           llvm::all_of(hint->settings, [&](const Pragma::Option &option) {
+                             return numberOf(*hint, option.key).has_value();
+                           });
   if (const auto most = info.knownTrips ? info.knownTrips : info.maxTripsHint;
       most && !loop.constantTrips() && !isMergedLater(loop))
-    out.pragma(fmt::format("HLS loop_tripcount max={}", *most));
-  writeDependences(unit, loop);
-  repeatPragmas(out, info.carriedPragmas);
+    out.pragma("HLS loop_tripcount " +
+               (isAsWritten ? hint->options : fmt::format("max={}", *most)));
+  writeDependences(unit, info, loop.body);
+  repeatPragmas(unit, info.pragmas);
 }
 
 /// The counter's own name, unless a value computed from the iteration number bears it.
@@ -284,6 +268,35 @@ void writeStatement(Unit &unit, const Statement &statement) {
     return unit.out().line(
         fmt::format("return {};", toPortType(unit, type, valueOf(unit, *source, type.isSigned))));
   }
+  }
+}
+
+void writeDependences(Unit &unit, const LoopInfo &info, const Region &body) {
+  if (info.dependences.empty())
+    return;
+  llvm::DenseSet<const Memory *> loaded;
+  llvm::DenseSet<const Memory *> stored;
+  walk(body, [&](const Op &op) {
+    if (op.isAccess())
+      (op.is(Opcode::Load) ? loaded : stored).insert(op.memory);
+  });
+  for (const DependenceFact &fact : info.dependences) {
+    // Only the hardware repeats calls in a loop, so what passes proved of that does not hold here.
+    if (info.repeatsCall && fact.pragma == nullptr)
+      continue;
+    const bool needsLoad = fact.kind != DependenceFact::Kind::WriteAfterWrite;
+    if (!stored.contains(fact.memory) || (needsLoad && !loaded.contains(fact.memory)))
+      continue;
+    const void *object =
+        fact.memory->port != nullptr ? static_cast<const void *>(fact.memory->port) : fact.memory;
+    // An array that is declared inside the loop carries nothing, and needs no pragma to say so.
+    if (!unit.isDeclared(object))
+      continue;
+    const std::string promise = fact.distance
+                                    ? fmt::format("distance={} dependent=true", *fact.distance)
+                                    : "dependent=false";
+    unit.out().pragma(fmt::format("HLS dependence variable={} type=inter direction={} {}",
+                                  unit.use(object).name, directionOf(fact.kind), promise));
   }
 }
 

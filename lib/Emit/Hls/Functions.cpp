@@ -4,6 +4,7 @@
 #include "Unit.h"
 
 #include "weir/Analysis/Trips.h"
+#include "weir/Graph/Pragmas.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -67,14 +68,45 @@ Call endFunction(Unit &unit, std::string_view result, std::string_view wantedNam
   return {unit.functionNamespace + "::" + name, std::move(arguments)};
 }
 
+bool isStraight(const Region &body) {
+  return llvm::none_of(
+      body, [](const Op *op) { return op->is(Opcode::Loop) || op->is(Opcode::Dataflow); });
+}
+
+std::string dataflowOf(Unit &unit, const Block &region) {
+  const Pragma *asked = nullptr;
+  for (const Block::Item &item : region.items)
+    if (asked == nullptr)
+      asked = findPragma(item.block->task->info->pragmas, "dataflow");
+  const bool startsAtOnce = asked != nullptr && asked->has("disable_start_propagation");
+  return fmt::format("HLS dataflow{}{}", startsAtOnce ? " disable_start_propagation" : "",
+                     ignoredOptionsOf(unit, asked));
+}
+
+/// Vitis looks for `stable` in the function that holds the region.
+void repeatStable(Unit &unit, std::vector<std::string> &pragmas) {
+  for (const Port &port : unit.kernel.ports) {
+    const Pragma *stable =
+        findPragma(port.memory != nullptr ? port.memory->pragmas : port.pragmas, "stable");
+    if (stable != nullptr && unit.function().parameters.contains(&port))
+      llvm::append_range(pragmas, repeatsOf(unit, {stable}, unit.use(&port).name));
+  }
+}
+
 void writeTasks(Unit &unit, const Block &region) {
   declareStorage(unit, region);
   for (const Block::Item &item : region.items) {
     beginFunction(unit);
     declareStorage(unit, *item.block);
-    writeBlock(unit, *item.block);
     const Task &task = *item.block->task;
-    Call call = endFunction(unit, "void", task.info->name, {"HLS inline off"});
+    std::vector<std::string> pragmas = repeatsOf(unit, task.info->pragmas);
+    pragmas.insert(pragmas.begin(), "HLS inline off");
+    if (const LoopInfo *calls = task.info->calls; calls != nullptr && isStraight(task.body)) {
+      pragmas.push_back(pipelineOf(unit, calls->pipelinePragma, calls->requestedII, 1));
+      writeDependences(unit, *calls, task.body);
+    }
+    writeBlock(unit, *item.block);
+    Call call = endFunction(unit, "void", task.info->name, pragmas);
     if (isFreeRunning(task)) {
       unit.includes.insert("hls_task.h");
       call.arguments.insert(call.arguments.begin(), call.function);
@@ -123,7 +155,9 @@ void writeCall(Unit &unit, const Statement &call) {
 void writeDataflow(Unit &unit, const Statement &statement) {
   beginFunction(unit);
   writeTasks(unit, *statement.body);
-  const Call call = endFunction(unit, "void", "tasks", {"HLS inline off", "HLS dataflow"});
+  std::vector<std::string> pragmas = {"HLS inline off", dataflowOf(unit, *statement.body)};
+  repeatStable(unit, pragmas);
+  const Call call = endFunction(unit, "void", "tasks", pragmas);
   unit.out().line(call.text() + ";");
 }
 
@@ -137,12 +171,14 @@ std::string writeTopFunction(Unit &unit) {
   std::vector<std::string> pragmas;
   const Block &top = *unit.plan.top;
   if (const Block *region = wholeDataflow(top)) {
-    pragmas.emplace_back("HLS dataflow");
+    pragmas.push_back(dataflowOf(unit, *region));
     writeTasks(unit, *region);
   } else {
-    if (kernel.ii != 0)
-      pragmas.push_back(fmt::format("HLS pipeline II={} style=flp", kernel.ii));
     declareStorage(unit, top);
+    if (kernel.ii != 0)
+      pragmas.push_back(pipelineOf(unit, kernel.pipelinePragma, kernel.requestedII, kernel.ii));
+    if (kernel.ii != 0 && kernel.calls != nullptr)
+      writeDependences(unit, *kernel.calls, unit.body.top);
     writeBlock(unit, top);
   }
   Writer out;

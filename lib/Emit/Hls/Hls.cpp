@@ -82,15 +82,16 @@ std::set<std::string> headersOfPortTypes(const Kernel &kernel) {
   return headers;
 }
 
-Files emitHls(const Kernel &kernel, const Body &body, const Device &device) {
-  hls::Unit unit(kernel, body);
+Files emitHls(const Kernel &kernel, const Body &body, const Device &device, const Audit &audit) {
+  hls::Unit unit(kernel, body, audit);
   hls::reserveNames(unit);
   std::string top = '\n' + hls::writeTopFunction(unit);
   for (const std::string &space : llvm::reverse(kernel.namespaces))
     top = hls::inNamespace(space, top);
 
   Files files;
-  std::string source = hls::bannerOf(kernel) + '\n' + hls::includesOf(unit);
+  std::string source =
+      hls::bannerOf(kernel) + hls::listHomeless(unit) + '\n' + hls::includesOf(unit);
   const auto addHeader = [&](std::string_view suffix, const std::string &code) {
     if (code.empty())
       return;

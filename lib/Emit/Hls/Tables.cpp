@@ -94,7 +94,7 @@ const Symbol &defineTable(Unit &unit, const void *object, const Memory &memory) 
   return unit.tables[object] = {.name = unit.tableNamespace + "::" + name, .type = type};
 }
 
-std::vector<std::string> pragmasFor(const Memory &memory, const Symbol &table) {
+std::vector<std::string> pragmasFor(Unit &unit, const Memory &memory, const Symbol &table) {
   std::vector<std::string> pragmas;
   uint64_t partitions = memory.banks();
   uint64_t wordWidth = table.type.width;
@@ -114,8 +114,7 @@ std::vector<std::string> pragmasFor(const Memory &memory, const Symbol &table) {
   // Constant subscripts make such a table fold away, whether or not it is partitioned.
   if (partitions > mostPartitions && memory.isRegisters())
     pragmas.clear();
-  if (const std::optional<std::string> binding = bindingOf(memory, table.name))
-    pragmas.push_back(*binding);
+  llvm::append_range(pragmas, repeatsOf(unit, memory, table.name));
   return pragmas;
 }
 
@@ -157,7 +156,7 @@ const Symbol &useTable(Unit &unit, const Memory &memory) {
   const Symbol &table =
       found != unit.tables.end() ? found->second : defineTable(unit, &memory, memory);
   if (!unit.function().tablePragmas.contains(&memory))
-    unit.function().tablePragmas[&memory] = pragmasFor(memory, table);
+    unit.function().tablePragmas[&memory] = pragmasFor(unit, memory, table);
   return table;
 }
 

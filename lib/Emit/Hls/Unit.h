@@ -3,6 +3,7 @@
 #include "Expr.h"
 #include "Plan.h"
 #include "Text.h"
+#include "weir/Audit/Audit.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -38,7 +39,8 @@ struct Function {
 
 /// The translation unit that is being written.
 struct Unit {
-  Unit(const Kernel &source, const Body &body) : kernel(source), plan(body) {}
+  Unit(const Kernel &source, const Body &printed, const Audit &verdicts)
+      : kernel(source), body(printed), audit(verdicts), plan(printed) {}
 
   Function &function() { return functions.back(); }
   Writer &out() { return function().out; }
@@ -51,6 +53,8 @@ struct Unit {
                      llvm::function_ref<void(Writer &, const std::string &name)> define);
 
   const Kernel &kernel;
+  const Body &body;
+  const Audit &audit;
   Plan plan;
   /// Of objects inside functions, and of what is in the two namespaces.
   Names locals;
@@ -65,6 +69,8 @@ struct Unit {
   /// The condition of the `if` that is being written.
   const Op *guard = nullptr;
 
+  /// The pragmas whose ignored parts have been written.
+  std::set<const Pragma *> repeated;
   std::set<std::string> includes;
   /// Of any `ap_int`, intermediate results included.
   unsigned widest = 0;
@@ -109,6 +115,21 @@ std::string streamMember(Unit &unit, const Channel &channel, std::string_view me
 std::optional<std::string> bindingOf(const Memory &memory, std::string_view name);
 void repeatPragmas(Writer &out, llvm::ArrayRef<Pragma *> pragmas, std::string_view variable = {});
 
+// Pragmas.cpp
+/// Those options of `pragma` that weir ignored, each after a space. `pragma` may be null.
+std::string ignoredOptionsOf(Unit &unit, const Pragma *pragma);
+/// The user's II if there is one, and else the `achieved`.
+std::string pipelineOf(Unit &unit, const Pragma *asked, std::optional<unsigned> requested,
+                       unsigned achieved);
+/// The pragmas of an object that must be written out as they were given.
+std::vector<std::string> repeatsOf(Unit &unit, const Pragmas &pragmas,
+                                   std::string_view variable = {});
+/// The same with its `bind_storage`, for a memory inside the design.
+std::vector<std::string> repeatsOf(Unit &unit, const Memory &memory, std::string_view name);
+void repeatPragmas(Unit &unit, const Pragmas &pragmas, std::string_view variable = {});
+/// A comment that lists what weir ignored and has not repeated; or empty.
+std::string listHomeless(const Unit &unit);
+
 // Tables.cpp
 const Symbol &useTable(Unit &unit, const Memory &memory);
 /// A static value as a look-up in a table over its lanes.
@@ -134,6 +155,8 @@ void writeInterface(Unit &unit);
 
 // Control.cpp
 void writeBlock(Unit &unit, const Block &block);
+/// What is known of the iterations of a loop, or the calls of a function, with this body.
+void writeDependences(Unit &unit, const LoopInfo &info, const Region &body);
 void writeStatement(Unit &unit, const Statement &statement);
 /// Opens `for` over `lane` and binds its index.
 void openLaneLoop(Unit &unit, const Lane &lane, bool isLabelled);

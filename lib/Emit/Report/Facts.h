@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/Graph/Kernel.h"
+#include "weir/Audit/Audit.h"
 #include "weir/Hardware/Resources.h"
 
 namespace weir::report {
@@ -33,6 +33,7 @@ struct Facts {
   const Body &hlsBody;
   const Device &device;
   const std::vector<Diagnostic> &diagnostics;
+  const Audit &audit;
 
   std::optional<uint64_t> cycles;
   uint64_t nominalCycles = 0;
@@ -46,7 +47,6 @@ struct Facts {
 
 std::string_view nameOf(Family family);
 std::string_view nameOf(Severity severity);
-std::string_view nameOf(Pragma::Status status);
 std::string_view directionOf(const Port &port);
 /// "cyclic by 4 in dimension 2", or empty.
 std::string describeSplits(const Port &port);

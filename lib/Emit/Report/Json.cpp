@@ -32,12 +32,25 @@ void writePort(OStream &json, const Port &port) {
   json.attribute("register_offset", port.registerOffset);
 }
 
-void writePragma(OStream &json, const Pragma &pragma) {
+void writeVerdict(OStream &json, const Verdict &verdict) {
+  json.attribute("status", textOrNull(weir::nameOf(verdict.status)));
+  json.attribute("reason", textOrNull(verdict.reason));
+}
+
+void writePragma(OStream &json, const Audit::value_type &row) {
+  const Pragma &pragma = *row.first;
   json.attribute("name", jsonText(pragma.name));
   json.attribute("options", jsonText(pragma.options));
   json.attribute("location", locationOf(pragma.location));
-  json.attribute("status", textOrNull(nameOf(pragma.status)));
-  json.attribute("reason", textOrNull(pragma.reason));
+  writeVerdict(json, row.second.whole);
+  json.attribute("variable", textOrNull(pragma.variable));
+  json.attributeArray("by_option", [&] {
+    for (const auto [option, verdict] : llvm::zip(pragma.settings, row.second.options))
+      json.object([&] {
+        json.attribute("option", jsonText(option.text));
+        writeVerdict(json, verdict);
+      });
+  });
 }
 
 void writeLoop(OStream &json, const LoopRow &row) {
@@ -112,7 +125,7 @@ std::string printJson(const Facts &facts) {
     writeList(json, "loops", facts.loops, writeLoop);
     writeList(json, "memories", facts.storage, writeStorage);
     writeList(json, "bus_accesses", facts.busAccesses, writeBusAccess);
-    writeList(json, "pragmas", facts.kernel.pragmas, writePragma);
+    writeList(json, "pragmas", facts.audit, writePragma);
     writeList(json, "remarks", facts.diagnostics, writeDiagnostic);
   });
   return text + '\n';

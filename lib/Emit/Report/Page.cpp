@@ -193,16 +193,17 @@ std::string busTable(const Facts &facts, Listing &listing) {
   return table("Bus accesses", {"Port", "Source", "Access", "Result"}, rows);
 }
 
-std::string pragmaTable(const Kernel &kernel, Listing &listing) {
+std::string pragmaTable(const Audit &audit, Listing &listing) {
   std::vector<Row> rows;
-  for (const Pragma &pragma : kernel.pragmas) {
-    const bool isHonoured = pragma.status == Pragma::Status::Honoured;
+  for (const auto &[pragma, verdict] : audit) {
+    const auto &[status, reason] = verdict.whole;
+    const bool isHonoured = status == Verdict::Status::Honoured;
     const std::string result =
-        (pragma.status == Pragma::Status::Relaxed ? "<strong>relaxed</strong>"
-                                                  : marked(nameOf(pragma.status), isHonoured)) +
-        (pragma.reason.empty() ? "" : ": " + xmlText(pragma.reason));
-    rows.push_back({xmlText(pragma.name + " " + pragma.options),
-                    listing.note(pragma.location, isHonoured ? "" : result), result});
+        (status == Verdict::Status::Relaxed ? "<strong>relaxed</strong>"
+                                            : marked(weir::nameOf(status), isHonoured)) +
+        (reason.empty() ? "" : ": " + xmlText(reason));
+    rows.push_back({xmlText(pragma->name + " " + pragma->options),
+                    listing.note(pragma->location, isHonoured ? "" : result), result});
   }
   return table("Pragmas", {"Pragma", "Source", "Result"}, rows);
 }
@@ -247,7 +248,7 @@ std::string printPage(const Facts &facts) {
   html += portTable(facts.kernel);
   html += busTable(facts, listing);
   html += remarkTable(facts, listing);
-  html += pragmaTable(facts.kernel, listing);
+  html += pragmaTable(facts.audit, listing);
   return html + listing.print() + "</body>\n</html>\n";
 }
 

@@ -32,7 +32,9 @@ std::vector<LoopRow> listLoops(const Kernel &kernel, const Body &body) {
   for (const LoopInfo &info : kernel.loopInfos) {
     if (const auto found = present.find(&info); found != present.end())
       rows.push_back(found->second);
-    else if (!info.isHelper && gone.insert(info.location.str()).second)
+    else if (info.repeatsCall && info.depth != 0)
+      rows.push_back({&info, "pipelined"});
+    else if (!info.isHelper && !info.repeatsCall && gone.insert(info.location.str()).second)
       rows.push_back({&info, "unrolled"});
   }
   return rows;
@@ -87,11 +89,6 @@ std::string_view nameOf(Severity severity) {
   return severity == Severity::Remark ? "remark" : "warning";
 }
 
-std::string_view nameOf(Pragma::Status status) {
-  constexpr std::array names{"honoured", "relaxed", "ignored"};
-  return names.at(static_cast<size_t>(status));
-}
-
 std::string_view directionOf(const Port &port) {
   if (port.passing == Port::Passing::Return)
     return "out";
@@ -132,11 +129,12 @@ bool missesII(const LoopInfo &info) { return info.requestedII && info.ii > *info
 } // namespace report
 
 Report emitReport(const Kernel &kernel, const Body &hlsBody, const Device &device,
-                  const Diagnostics &diagnostics) {
+                  const Diagnostics &diagnostics, const Audit &audit) {
   const report::Facts facts{.kernel = kernel,
                             .hlsBody = hlsBody,
                             .device = device,
                             .diagnostics = diagnostics.all(),
+                            .audit = audit,
                             .cycles = estimateCycles(kernel),
                             .nominalCycles = nominalCycles(kernel),
                             .expansion = predictExpansion(hlsBody),

@@ -101,9 +101,9 @@ std::string printSummary(const Facts &facts) {
       withCommas(resources.lut), withCommas(resources.ff), withCommas(resources.dsp),
       withCommas(resources.bram), withCommas(facts.expansion));
   std::array<unsigned, 3> pragmas{};
-  for (const Pragma &pragma : facts.kernel.pragmas)
-    ++pragmas.at(static_cast<size_t>(pragma.status));
-  if (!facts.kernel.pragmas.empty())
+  for (const auto &[pragma, verdict] : facts.audit)
+    ++pragmas.at(static_cast<size_t>(verdict.whole.status));
+  if (!facts.audit.empty())
     text += fmt::format("  Pragmas: {} honoured, {} relaxed, {} ignored.\n", pragmas[0], pragmas[1],
                         pragmas[2]);
   return text + loopTable(facts) + storageTable(facts) + changedPorts(facts.kernel);

@@ -348,23 +348,6 @@ private:
   bool hasFewHeaders = true;
 };
 
-/// A reduction is matched by its variable's name, which must then belong to that variable alone.
-void renameReducedVariables(Program &program) {
-  for (SourcePragma &pragma : program.pragmas)
-    for (PragmaOption &option : pragma.options) {
-      const auto isNamesake = [&](const Variable &other) {
-        return other.name == option.text && other.location != option.declaration;
-      };
-      if (pragma.name != "reduce" || !option.declaration ||
-          llvm::none_of(program.variables, isNamesake))
-        continue;
-      option.text += fmt::format("_{}", option.declaration.line);
-      for (Variable &variable : program.variables)
-        if (variable.location == option.declaration)
-          variable.name = option.text;
-    }
-}
-
 } // namespace
 
 std::unique_ptr<Program> parse(const SourceOptions &options, llvm::ArrayRef<std::string> tops,
@@ -383,7 +366,6 @@ std::unique_ptr<Program> parse(const SourceOptions &options, llvm::ArrayRef<std:
       diagnostics.report(error("pragma-outside-function", pragma.location,
                                fmt::format("pragma '{}' is not inside a function", pragma.name))
                              .help("move it into the braces of the function that it concerns"));
-  renameReducedVariables(*program);
   for (const std::string &file : options.directiveFiles)
     readDirectives(file, *program, diagnostics);
   llvm::sort(program->sourceFiles);

@@ -35,14 +35,17 @@ Pragma &PragmaLog::record(const SourcePragma &source, const PragmaUse *use) {
   return *known;
 }
 
+Pragma &PragmaLog::recordOf(const Pragma &pragma) {
+  return *llvm::find_if(kernel.pragmas, [&](const Pragma &each) { return &each == &pragma; });
+}
+
 Pragma *PragmaLog::admit(const PragmaUse &use) {
   const SourcePragma &source = use.source;
   if (use.number("if") == 0)
     return nullptr;
   Pragma &pragma = record(source, &use);
   if (source.problem) {
-    pragma.status = Pragma::Status::Ignored;
-    pragma.reason = source.problem->message;
+    pragma.problem = source.problem->message;
     diagnostics.report(*source.problem);
     return nullptr;
   }
@@ -58,21 +61,14 @@ Pragma *PragmaLog::admit(const PragmaUse &use) {
 }
 
 void PragmaLog::ignore(Pragma &pragma, const std::string &reason) {
-  pragma.status = Pragma::Status::Ignored;
-  pragma.reason = reason;
+  pragma.problem = reason;
   diagnostics.report(warning("pragma-ignored", pragma.location,
                              fmt::format("pragma '{}' has no effect: {}", pragma.name, reason)));
 }
 
-void PragmaLog::relax(Pragma &pragma, const std::string &reason) {
-  pragma.status = Pragma::Status::Relaxed;
-  pragma.reason = reason;
-}
-
 void PragmaLog::reject(Pragma &pragma, std::string name, const std::string &message,
                        std::string remedy) {
-  pragma.status = Pragma::Status::Ignored;
-  pragma.reason = message;
+  pragma.problem = message;
   diagnostics.report(error(std::move(name), pragma.location, message).help(std::move(remedy)));
 }
 

@@ -1,6 +1,8 @@
 // Pragmas about loops and functions, and finding what the others name.
 #include "Pragmas.h"
 
+#include "weir/Graph/Pragmas.h"
+
 #include <fmt/format.h>
 #include <llvm/Analysis/ValueTracking.h>
 
@@ -46,54 +48,67 @@ void addSubject(Subject &subject, Object &object, int64_t offset, int64_t size) 
     }
 }
 
-/// Whether it only allows something, or asks for what weir does in any case.
-bool asksForNothing(const PragmaUse &use) {
-  const bool isOff = use.source.has("off");
-  return use.is("function_instantiate") || use.is("stable") || use.is("occurrence") ||
-         (use.is("top") && use.scope() == TopScope) || (use.is("reset") && isOff) ||
-         (use.is("expression_balance") && !isOff);
+/// Whether it still says something once its function is inlined, or its loop or variable is gone.
+bool outlivesItsPlace(const Pragma &pragma) {
+  return llvm::is_contained({"dataflow", "dependence", "expression_balance", "function_instantiate",
+                             "inline", "loop_flatten", "loop_tripcount", "occurrence", "pipeline",
+                             "unroll"},
+                            llvm::StringRef(pragma.name)) &&
+         !(pragma.name == "expression_balance" && pragma.has("off"));
 }
 
+/// Attaches each pragma to the objects that it concerns, and notes on them what it asks.
 class PragmaApplier {
 public:
-  PragmaApplier(const Importer &source, Objects &known, PragmaLog &target)
-      : importer(source), objects(known), log(target), kernel(target.kernel) {}
+  PragmaApplier(Importer &source, Objects &known, PragmaLog &target)
+      : importer(source), objects(known), log(target), kernel(target.kernel) {
+    findSpans(source.spans);
+  }
 
   void apply(const PragmaUse &use) {
-    if (use.source.name == "interface" || use.source.name == "extent" || use.is("dataflow")) {
-      log.admit(use);
-      return;
-    }
     Pragma *pragma = log.admit(use);
-    if (!pragma)
+    if (pragma && use.is("alias"))
+      return log.reject(*pragma, "unsupported-pragma",
+                        "weir does not keep the order of accesses through different ports",
+                        "reach that memory through one argument");
+    if (!pragma || use.is("interface") || use.is("extent") || use.is("sequential") ||
+        use.is("alias"))
       return;
     const Loop *loop = loopOf(use);
     if (use.is("pipeline") && use.scope() < 0 && use.scope() != LostScope)
       return pipelineFunction(use, *pragma, loop);
     if (use.is("dependence"))
-      return promiseIndependence(use, *pragma, loop);
+      return promises.push_back({use, pragma});
     if (use.is("pipeline") || use.is("unroll") || use.is("loop_flatten") ||
         use.is("loop_tripcount"))
       return applyToLoop(use, *pragma, loop);
-    if (use.is("reduce"))
-      return requestReduction(use, *pragma);
-    if (use.is("alias"))
-      return log.reject(*pragma, "unsupported-pragma",
-                        "weir does not keep the order of accesses through different ports",
-                        "reach that memory through one argument");
     if (use.is("wait"))
       return log.ignore(*pragma,
                         "'ap_wait' ends no cycle, so accesses of different ports may pass it");
-    if (asksForNothing(use))
-      return;
-    if (!use.source.find("variable"))
-      return carry(use, *pragma, loop ? &loop->info->carriedPragmas : &kernel.carriedPragmas);
+    if (use.is("reduce"))
+      requestReduction(*pragma);
+    if (pragma->variable.empty())
+      return applyToScope(use, *pragma, loop);
     for (const PragmaOption &option : use.source.options)
       if (option.key == "variable")
-        applyToVariable(use, *pragma, subjectOf(use, option));
+        applyToVariable(use, *pragma, option);
+  }
+
+  /// Only now is it known which functions are pipelined.
+  void finish() {
+    for (const auto &[use, pragma] : promises)
+      promiseIndependence(use, *pragma);
   }
 
 private:
+  void findSpans(std::vector<Span> &spans) {
+    for (Span &span : spans) {
+      for (const llvm::CallInst *marker : span.markers)
+        spanOf[marker] = &span;
+      findSpans(span.children);
+    }
+  }
+
   /// Null if the loop that the pragma was written in is gone, or runs just once.
   const Loop *loopOf(const PragmaUse &use) const {
     const llvm::Loop *around = importer.irLoops().getLoopFor(use.call.getParent());
@@ -122,15 +137,22 @@ private:
       return log.ignore(pragma, "it is not inside the braces of a loop");
     const auto ii = use.number("ii") == -1 ? std::nullopt : log.count(use, "ii");
     const auto factor = log.count(use, "factor");
-    if (!loop || pragma.status == Pragma::Status::Ignored)
+    if (!pragma.problem.empty())
       return;
+    if (!loop)
+      return attach(kernel.topPragmas, &pragma);
     LoopInfo &info = *loop->info;
     const bool isOff = use.source.has("off");
     if (use.is("pipeline")) {
+      if (info.pipelinePragma && info.pipelinePragma != &pragma)
+        log.ignore(log.recordOf(*info.pipelinePragma), "a later one takes its place");
       info.pipelinePragma = &pragma;
       info.pipelineOff = isOff;
       info.requestedII = isOff ? std::nullopt : ii;
-    } else if (use.is("unroll")) {
+      return;
+    }
+    attach(info.pragmas, &pragma);
+    if (use.is("unroll")) {
       info.unrollPragma = &pragma;
       info.unrollFactor = isOff ? 1 : factor.value_or(0);
     } else if (use.is("loop_flatten")) {
@@ -140,86 +162,150 @@ private:
     }
   }
 
+  /// Where the record of the calls of the pragma's function belongs; null in a loop of the source.
+  LoopInfo **callsOf(const PragmaUse &use) {
+    if (use.scope() == TopScope)
+      return &kernel.calls;
+    if (Span *span = spanOf.lookup(&use.call))
+      return &span->calls;
+    return importer.irLoops().getLoopFor(use.call.getParent()) ? nullptr : &kernel.calls;
+  }
+
+  /// The loop in which an `hls::task` calls the pragma's function, or null.
+  LoopInfo *taskLoopOf(const PragmaUse &use) const {
+    const llvm::Loop *around = importer.irLoops().getLoopFor(use.call.getParent());
+    const Loop *loop = importer.loopAround(*use.call.getParent());
+    return loop && !loopMarkerOf(*around->getHeader()) && !loop->count() &&
+                   loop->repeat->isAllOnes()
+               ? loop->info
+               : nullptr;
+  }
+
   void pipelineFunction(const PragmaUse &use, Pragma &pragma, const Loop *loop) {
     const auto ii = use.number("ii") == -1 ? std::nullopt : log.count(use, "ii");
-    if (use.scope() == TopScope && !use.source.has("off")) {
+    if (use.scope() == InheritedScope)
+      return loop ? unrollInFunction(pragma, *loop) : void();
+    if (use.source.has("off"))
+      return attach(kernel.topPragmas, &pragma);
+    if (use.scope() == TopScope) {
       kernel.pipelinePragma = &pragma;
       kernel.requestedII = ii;
     }
-    if (!loop)
+    for (const llvm::Loop *around = importer.irLoops().getLoopFor(use.call.getParent()); around;
+         around = around->getParentLoop())
+      if (const Loop *caller = importer.loopAround(*around->getHeader()))
+        attach(caller->info->pragmas, &pragma);
+    LoopInfo *calls = taskLoopOf(use);
+    if (LoopInfo **slot = callsOf(use)) {
+      const Span *span = spanOf.lookup(&use.call);
+      if (!*slot)
+        *slot = &kernel.loopInfos.emplace_back(
+            LoopInfo{.name = span && !span->callee.empty() ? span->callee : kernel.name,
+                     .location = pragma.location,
+                     .repeatsCall = true});
+      calls = *slot;
+    }
+    if (!calls)
       return;
-    const Range trips = loop->count() ? loop->count()->unsignedRange() : Range();
-    if (trips && (trips->isPoint() || trips->high <= maxVaryingTrips)) {
-      loop->info->unrollFactor = 0;
-      loop->info->unrollPragma = loop->info->unrollPragma ? loop->info->unrollPragma : &pragma;
-    } else {
-      PragmaLog::relax(pragma,
-                       fmt::format("loop '{}' cannot be unrolled: its trip count is not constant",
-                                   loop->info->name));
-      log.diagnostics.report(warning("function-not-pipelined", pragma.location, pragma.reason)
-                                 .help("pipeline the loop instead, or give it a constant bound"));
+    attach(calls->pragmas, &pragma);
+    // A caller's comes first, and counts.
+    if (!calls->pipelinePragma) {
+      calls->pipelinePragma = &pragma;
+      calls->requestedII = ii;
     }
   }
 
-  void promiseIndependence(const PragmaUse &use, Pragma &pragma, const Loop *loop) {
+  void unrollInFunction(Pragma &pragma, const Loop &loop) {
+    const Range trips = loop.count() ? loop.count()->unsignedRange() : Range();
+    if (trips && (trips->isPoint() || trips->high <= maxVaryingTrips)) {
+      loop.info->unrollFactor = 0;
+      loop.info->unrollPragma = loop.info->unrollPragma ? loop.info->unrollPragma : &pragma;
+      return;
+    }
+    log.diagnostics.report(
+        warning("function-not-pipelined", pragma.location,
+                fmt::format("loop '{}' cannot be unrolled: its trip count is not constant",
+                            loop.info->name))
+            .help(loop.info->pipelinePragma
+                      ? "give it a constant bound, or remove this pragma"
+                      : "pipeline the loop instead, or give it a constant bound"));
+  }
+
+  /// The loop, or the calls of a pipelined function, that a `dependence` pragma speaks of.
+  LoopInfo *promisedLoop(const PragmaUse &use) {
+    if (use.scope() == FunctionScope || use.scope() == TopScope) {
+      LoopInfo **calls = callsOf(use);
+      return calls ? *calls : taskLoopOf(use);
+    }
+    const Loop *loop = loopOf(use);
+    return loop ? loop->info : nullptr;
+  }
+
+  void promiseIndependence(const PragmaUse &use, const Pragma &pragma) {
     const SourcePragma &source = use.source;
     const auto distance =
         source.word("dependent") == "true" || (source.find("distance") && !source.find("dependent"))
             ? log.count(use, "distance", 0).value_or(1)
             : std::optional<uint64_t>();
-    if (source.word("type") == "intra")
-      return PragmaLog::relax(pragma, "accesses within one iteration keep their order");
-    if (!source.find("variable"))
-      return log.ignore(pragma, "it names no variable");
-    if (!loop || distance == 0U)
+    LoopInfo *info = promisedLoop(use);
+    attach(info ? info->pragmas : kernel.topPragmas, &pragma);
+    if (!info || source.word("type") == "intra" || distance == 0U)
       return;
     using Kind = DependenceFact::Kind;
     const std::pair<llvm::StringRef, Kind> directions[] = {{"raw", Kind::ReadAfterWrite},
                                                            {"war", Kind::WriteAfterRead},
                                                            {"waw", Kind::WriteAfterWrite}};
     for (const PragmaOption &option : source.options)
-      for (const Memory *memory : subjectOf(use, option).memories)
+      for (Memory *memory : subjectOf(use, option).memories) {
+        attach(memory->pragmas, &pragma);
         for (const auto &[name, kind] : directions)
           if (!source.find("direction") || source.word("direction") == name)
-            loop->info->dependences.push_back({memory, kind, distance, &pragma});
+            info->dependences.push_back({memory, kind, distance, &log.recordOf(pragma)});
+      }
   }
 
-  void requestReduction(const PragmaUse &use, Pragma &pragma) {
+  void requestReduction(Pragma &pragma) {
     using Order = ReductionRequest::Order;
-    const std::string word = use.source.word("order");
+    const std::string word = wordOf(pragma, "order");
     const Order order = word == "any" ? Order::Any : word == "exact" ? Order::Exact : Order::Source;
-    for (const PragmaOption &option : use.source.options) {
-      std::vector<std::string> names;
-      for (const Memory *memory : subjectOf(use, option).memories)
-        names.push_back(memory->name);
-      if (names.empty() && option.key == "variable")
-        names.push_back(option.text);
-      for (const std::string &name : names)
-        if (llvm::none_of(kernel.reductions, [&](auto &other) {
-              return other.variable == name && other.pragma == &pragma;
-            }))
-          kernel.reductions.push_back({name, order, &pragma});
-    }
+    if (llvm::none_of(kernel.reductions, [&](auto &other) { return other.pragma == &pragma; }))
+      kernel.reductions.push_back({pragma.variable, order, &pragma});
   }
 
-  void applyToVariable(const PragmaUse &use, Pragma &pragma, const Subject &subject) {
-    if (applyStoragePragma(use, subject, pragma, log))
+  void applyToScope(const PragmaUse &use, const Pragma &pragma, const Loop *loop) {
+    Span *span = spanOf.lookup(&use.call);
+    // Functions are inlined, so no name of one is left for the emitted C++ to use.
+    if (wordOf(pragma, "type") == "function")
       return;
-    carry(use, pragma, nullptr);
-    for (Memory *memory : subject.memories)
-      carry(use, pragma, &memory->carriedPragmas);
-    for (Channel *channel : subject.channels)
-      carry(use, pragma, &channel->carriedPragmas);
+    if (span && (use.is("dataflow") || use.scope() == InheritedScope))
+      attach(span->pragmas, &pragma);
+    if (outlivesItsPlace(pragma) || use.scope() == TopScope)
+      attach(kernel.topPragmas, &pragma);
+    else if (loop && use.scope() >= 0)
+      attach(loop->info->pragmas, &pragma);
   }
 
-  void carry(const PragmaUse &use, Pragma &pragma, std::vector<Pragma *> *list) {
-    log.ignore(pragma, "weir does not act on it");
-    // One that names a function, or belongs to an inlined one, has no place in the emitted C++.
-    const bool hasPlace =
-        use.source.find("variable") || use.scope() >= 0 || use.scope() == TopScope;
-    if (list && hasPlace && use.source.word("type") != "function" &&
-        !llvm::is_contained(*list, &pragma))
-      list->push_back(&pragma);
+  void applyToVariable(const PragmaUse &use, Pragma &pragma, const PragmaOption &option) {
+    const Subject subject = subjectOf(use, option);
+    applyStoragePragma(use, subject, pragma, log);
+    if (!pragma.problem.empty())
+      return;
+    for (Memory *memory : subject.memories)
+      attach(memory->pragmas, &pragma);
+    for (Channel *channel : subject.channels)
+      attach(channel->pragmas, &pragma);
+    if (!subject.memories.empty() || !subject.channels.empty())
+      return;
+    const llvm::DILocalVariable *scalar = localVariableOf(use.call, option.argument);
+    if (use.is("reduce") || use.is("bind_op")) {
+      for (Op *version : importer.versions.lookup(scalar))
+        if (!version->pragma || use.is("reduce"))
+          version->pragma = &pragma;
+    } else if (scalar && scalar->isParameter() && use.scope() == TopScope) {
+      attach(portAt(kernel, scalar->getArg() - 1).pragmas, &pragma);
+    } else {
+      attach(kernel.topPragmas, &pragma);
+    }
   }
 
   /// A loop whose count varies, as in a triangular nest, is still unrolled up to this size.
@@ -229,6 +315,8 @@ private:
   Objects &objects;
   PragmaLog &log;
   Kernel &kernel;
+  llvm::DenseMap<const llvm::CallInst *, Span *> spanOf;
+  std::vector<std::pair<PragmaUse, const Pragma *>> promises;
 };
 
 } // namespace
@@ -237,6 +325,7 @@ void applyPragmas(Lifting &lifting, Importer &importer, Objects &objects, Pragma
   PragmaApplier applier(importer, objects, log);
   for (llvm::CallInst *call : findMarkers(lifting.top, Marker::Pragma))
     applier.apply({lifting.program, *call});
+  applier.finish();
   for (const Directive &directive : lifting.program.directives) {
     const SourcePragma &source = lifting.program.pragmas[directive.pragma];
     if (!directive.isPlaced && source.problem)
@@ -246,11 +335,8 @@ void applyPragmas(Lifting &lifting, Importer &importer, Objects &objects, Pragma
   }
   for (const unsigned index : lifting.spentPragmas) {
     const SourcePragma &source = lifting.program.pragmas[index];
-    if (source.isInLibrary)
-      continue;
-    Pragma &pragma = log.record(source);
-    if (source.has("off"))
-      PragmaLog::relax(pragma, "it is inlined all the same, so each call has hardware of its own");
+    if (!source.isInLibrary)
+      attach(log.kernel.topPragmas, &log.record(source));
   }
 }
 

@@ -4,7 +4,7 @@
 
 namespace weir::frontend {
 
-/// Keeps the kernel's record of each pragma and what became of it.
+/// Makes the kernel's record of each pragma, and reports those that are malformed or misplaced.
 class PragmaLog {
 public:
   PragmaLog(Kernel &target, Diagnostics &sink) : kernel(target), diagnostics(sink) {}
@@ -13,10 +13,10 @@ public:
   Pragma *admit(const PragmaUse &use);
   /// Copies of a pragma share one record, unless their values differ.
   Pragma &record(const SourcePragma &source, const PragmaUse *use = nullptr);
+  Pragma &recordOf(const Pragma &pragma);
 
   /// With a warning.
   void ignore(Pragma &pragma, const std::string &reason);
-  static void relax(Pragma &pragma, const std::string &reason);
   /// With an error that the user can lower.
   void reject(Pragma &pragma, std::string name, const std::string &message, std::string remedy);
   /// The value of a number that must be at least `least`; nothing if it is absent or rejected.
@@ -48,8 +48,11 @@ struct Subject {
   bool isInPortWord = false;
 };
 
-/// Applies a pragma about arrays or streams. Returns false for other pragmas.
-bool applyStoragePragma(const PragmaUse &use, const Subject &subject, Pragma &pragma,
+/// Notes on its subject what a pragma about arrays or streams asks.
+void applyStoragePragma(const PragmaUse &use, const Subject &subject, Pragma &pragma,
                         PragmaLog &log);
+
+/// The local variable whose address was this argument of a pragma's marker, or null.
+const llvm::DILocalVariable *localVariableOf(const llvm::CallInst &marker, unsigned argument);
 
 } // namespace weir::frontend

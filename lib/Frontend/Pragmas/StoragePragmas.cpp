@@ -15,7 +15,7 @@ void partition(const PragmaUse &use, const Subject &subject, Pragma &pragma, Pra
   if (!isComplete && !use.source.find("factor") && !use.source.has("off"))
     log.reject(pragma, "malformed-pragma", fmt::format("a {} split needs 'factor'", type),
                "add factor=N, the number of banks");
-  if (pragma.status == Pragma::Status::Ignored || subject.isInPortWord)
+  if (!pragma.problem.empty() || subject.isInPortWord)
     return;
 
   size_t most = 0;
@@ -23,7 +23,7 @@ void partition(const PragmaUse &use, const Subject &subject, Pragma &pragma, Pra
     const size_t rank = memory->dimensions.size();
     most = std::max(most, rank - subject.outerDimensions);
     if (memory->port && memory->port->protocol == Protocol::AxiMaster)
-      return log.ignore(pragma, "an m_axi port cannot be split");
+      return;
     if (use.source.has("off")) {
       memory->allowsAutomaticBanking = false;
       continue;
@@ -58,38 +58,30 @@ void setDepth(const PragmaUse &use, const Subject &subject, PragmaLog &log) {
       memory->requestedDepth = depth;
 }
 
-/// Returns false if `resource` names an operator.
-bool bindStorage(const PragmaUse &use, const Subject &subject, Pragma &pragma, PragmaLog &log) {
-  std::string type = llvm::StringRef(use.source.word("type")).lower();
-  std::string implementation = llvm::StringRef(use.source.word("impl")).lower();
-  if (use.is("resource")) {
-    const std::string core = llvm::StringRef(use.source.word("core")).lower();
-    if (!core.starts_with("ram_") && !core.starts_with("rom_"))
-      return false;
-    const size_t end = core.find('_', 4);
-    type = core.substr(0, end);
-    implementation = end == std::string::npos ? "" : core.substr(end + 1);
-  }
-  if (type == "fifo" || !subject.channels.empty())
-    return false;
-  if (!llvm::is_contained(
-          {"ram_1p", "ram_1wnr", "ram_2p", "ram_s2p", "ram_t2p", "rom_1p", "rom_2p", "rom_np"},
-          llvm::StringRef(type))) {
-    log.reject(pragma, "malformed-pragma", fmt::format("'{}' is no kind of storage", type),
-               "use ram_1p, ram_2p, ram_s2p, ram_t2p, ram_1wnr, rom_1p, rom_2p, rom_np or fifo");
-    return true;
-  }
+void bindStorage(const PragmaUse &use, const Subject &subject, Pragma &pragma, PragmaLog &log) {
+  const auto [type, implementation] = bindingOf(pragma);
+  if (type.empty() || type == "fifo")
+    return;
+  if (storageTypeNamed(type) == StorageType::Automatic)
+    return log.reject(
+        pragma, "malformed-pragma", fmt::format("'{}' is no kind of storage", type),
+        "use ram_1p, ram_2p, ram_s2p, ram_t2p, ram_1wnr, rom_1p, rom_2p, rom_np or fifo");
+  const unsigned latency = log.readLatency(use);
   for (Memory *memory : subject.memories) {
     memory->storageType = type;
     memory->storage = storageTypeNamed(type);
-    memory->storageImpl = implementation == "auto" ? "" : implementation;
+    memory->storageImpl = implementation;
+    if (latency != 0)
+      memory->readLatency = latency;
   }
-  return true;
 }
+
+/// Each word of a RAM that is reset needs a flag, and Verilator's limit on a vector is this.
+constexpr uint64_t mostResetWords = 1 << 16;
 
 } // namespace
 
-bool applyStoragePragma(const PragmaUse &use, const Subject &subject, Pragma &pragma,
+void applyStoragePragma(const PragmaUse &use, const Subject &subject, Pragma &pragma,
                         PragmaLog &log) {
   if (use.is("bind_storage") || use.is("resource"))
     return bindStorage(use, subject, pragma, log);
@@ -105,16 +97,11 @@ bool applyStoragePragma(const PragmaUse &use, const Subject &subject, Pragma &pr
         use.is("reuse") ? Memory::Reuse::Required : Memory::Reuse::Automatic;
     for (Memory *memory : subject.memories)
       memory->reuse = use.source.has("off") ? Memory::Reuse::Off : wanted;
-  } else if (use.is("aggregate") || use.is("disaggregate")) {
-    const bool isPort = llvm::any_of(subject.memories, [](Memory *memory) { return memory->port; });
-    if (isPort && use.is("disaggregate"))
-      log.ignore(pragma, "a struct at a port stays one word");
-    else if (!isPort && use.is("aggregate") && subject.memories.size() > 1)
-      PragmaLog::relax(pragma, "each member has a memory of its own, so all can be read at once");
-  } else {
-    return false;
+  } else if (use.is("reset")) {
+    for (Memory *memory : subject.memories)
+      memory->isReset =
+          memory->isStatic && !use.source.has("off") && memory->elements() <= mostResetWords;
   }
-  return true;
 }
 
 } // namespace weir::frontend

@@ -1,8 +1,10 @@
 // Inlining blurs which loop or function a pragma was written in, and where a call began and ended.
+#include "Frontend/Pragmas/Pragmas.h"
 #include "Steps.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Support/Path.h>
@@ -11,6 +13,21 @@ namespace weir::frontend {
 namespace {
 
 using llvm::dyn_cast;
+
+/// Metadata on a pragma's marker: for each argument, the local variable at that address or null.
+constexpr llvm::StringLiteral localsTag = "weir.locals";
+
+/// A scalar loses its address when it becomes SSA values, which only debug records then tie to it.
+void tagLocals(llvm::CallInst &marker) {
+  llvm::SmallVector<llvm::Metadata *> locals;
+  for (llvm::Value *argument : marker.args()) {
+    const auto declarations = llvm::isa<llvm::AllocaInst>(argument)
+                                  ? llvm::findDVRDeclares(argument)
+                                  : llvm::TinyPtrVector<llvm::DbgVariableRecord *>();
+    locals.push_back(declarations.empty() ? nullptr : declarations.front()->getVariable());
+  }
+  marker.setMetadata(localsTag, llvm::MDNode::get(marker.getContext(), locals));
+}
 
 /// Returns the source loop, if the loop has a place in the source.
 std::optional<unsigned> markLoop(Program &program, llvm::Loop &loop) {
@@ -135,13 +152,26 @@ llvm::SetVector<llvm::Function *> markRegions(Lifting &lifting) {
   return callers;
 }
 
-void markTask(llvm::CallInst &call) {
+void markTask(const Program &program, llvm::CallInst &call) {
   llvm::Function *callee = call.getCalledFunction();
   llvm::IRBuilder<> builder(&call);
   llvm::SmallVector<llvm::Value *> arguments = {builder.CreateGlobalString(plainName(*callee))};
   if (startsFreeTask(*callee))
     arguments = {builder.CreateGlobalString("task"), call.getArgOperand(0)};
   createMarker(builder, Marker::BeginTask, nullptr, arguments);
+  // The task gets the pragmas that describe its own function as a whole, but not its callees'.
+  for (llvm::CallInst *marker : findMarkers(*callee, Marker::Pragma))
+    if (const PragmaUse use(program, *marker);
+        use.scope() == FunctionScope &&
+        llvm::all_of(marker->args(), llvm::IsaPred<llvm::ConstantInt>) &&
+        ((use.is("inline") && use.source.has("off")) ||
+         llvm::is_contained({"allocation", "expression_balance", "latency", "loop_merge",
+                             "performance", "protocol"},
+                            llvm::StringRef(use.source.name)))) {
+      llvm::SmallVector<llvm::Value *> copied(marker->args());
+      copied[PragmaScope] = builder.getInt32(InheritedScope);
+      createMarker(builder, Marker::Pragma, nullptr, copied);
+    }
   builder.SetInsertPoint(call.getNextNode());
   createMarker(builder, Marker::End, nullptr);
 }
@@ -216,17 +246,24 @@ void markTasks(Lifting &lifting) {
       if (hasPragma(program, *callee, "inline"))
         callers.insert(callee);
       else
-        markTask(*call);
+        markTask(program, *call);
     }
     tagUnrolledTasks(program, *callers[next], callers);
   }
 
   for (llvm::Function &function : lifting.module())
     for (llvm::CallInst *call : findMarkers(function, Marker::Pragma))
-      if (PragmaUse(program, *call).is("inline")) {
+      if (const PragmaUse use(program, *call); use.is("inline") && use.scope() != InheritedScope) {
         lifting.spentPragmas.push_back(constantArgument(*call, PragmaId));
         call->eraseFromParent();
+      } else if (use.source.find("variable")) {
+        tagLocals(*call);
       }
+}
+
+const llvm::DILocalVariable *localVariableOf(const llvm::CallInst &marker, unsigned argument) {
+  const llvm::MDNode *locals = marker.getMetadata(localsTag);
+  return locals ? llvm::cast_or_null<llvm::DILocalVariable>(locals->getOperand(argument)) : nullptr;
 }
 
 } // namespace weir::frontend

@@ -127,8 +127,7 @@ void Segment::closeVariables() {
 }
 
 bool Segment::isInside(const Op &op) const {
-  return values.contains(&op) || rewired.contains(&op) ||
-         (shape.callArrives && op.is(Opcode::Input));
+  return values.contains(&op) || rewired.contains(&op) || (overlapsCalls() && op.is(Opcode::Input));
 }
 
 bool Segment::isSteady(const Op &op) const { return !isInside(op) || steadyOps.contains(&op); }

@@ -76,6 +76,10 @@ private:
   Value cascade(const Op &op);
   Value takeTurn(const Op &op);
   void closeMultipliers();
+  /// Whether each iteration is a call, with arguments of its own.
+  bool overlapsCalls() const {
+    return shape.callArrives || (shape.loop != nullptr && shape.loop->info->repeatsCall);
+  }
   bool isInside(const Op &op) const;
   bool isSteady(const Op &op) const;
   Bits carry(Value &value, unsigned cycle, const Op *op);
@@ -90,6 +94,7 @@ private:
   void findPortConflicts();
   Value perform(const Op &op);
   Value load(const Op &op);
+  Bits awaitWord(const Op &load, Bits words);
   Bits holdWhileStalled(const Op &load, Bits word);
   void access(const Op &op);
   Bits useBus(const Op &op, Mover &mover);

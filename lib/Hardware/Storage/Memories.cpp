@@ -1,5 +1,7 @@
 #include "Memories.h"
 
+#include "weir/Graph/RamPins.h"
+
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
@@ -151,11 +153,12 @@ Bits Memories::wordsFor(const Op &load) {
     return set.registers;
   }
   Bits &data = set.readData[load.memoryPort];
-  const std::string suffix = fmt::format("_q{}", load.memoryPort);
+  const std::string suffix = hasPins(memory) ? ramPinsOf(*memory.port, load.memoryPort).readData
+                                             : fmt::format("_q{}", load.memoryPort);
   if (!data && hasPins(memory)) {
     std::vector<Bits> pins;
     for (uint64_t copy = 0; copy < instances(set.lanes); ++copy)
-      pins.push_back(netlist.input(pinPrefix(set, copy) + suffix));
+      pins.push_back(netlist.input(pinPrefix(set, copy) + suffix).resize(memory.element.width));
     data = unpack(set.lanes, concat(pins).named(set.name + suffix));
   } else if (!data) {
     data = netlist.wire(set.name + suffix, memory.element.width, set.lanes);
@@ -242,13 +245,18 @@ Outcome Memories::buildRegisters(BankSet &set, Bits callStarts) {
     words.push_back({callStarts, arguments.at(memory.port).atStart});
     enable = enable | callStarts;
   }
-  netlist.update(set.registers, words.empty() ? set.registers.like(0) : lastOf(words), enable);
   if (memory.isStatic) {
     std::vector<uint64_t> offsets;
     for (uint64_t copy = 0; copy < instances(set.lanes); ++copy)
       offsets.push_back(bankOffset(memory, set.laneOf, set.fixed, pointOf(set.lanes, copy)));
     set.registers->powerUp = gatherWord(memory, 0, offsets);
   }
+  if (memory.isReset) {
+    words.push_back(
+        {netlist.inReset(), unpack(set.lanes, netlist.constant(*set.registers->powerUp))});
+    enable = enable | netlist.inReset();
+  }
+  netlist.update(set.registers, words.empty() ? set.registers.like(0) : lastOf(words), enable);
   return {set.registers, isStored};
 }
 
@@ -258,15 +266,35 @@ void Memories::buildPins(BankSet &set) {
     if (!port.address)
       continue;
     const Bits none = netlist.boolean(false);
-    const Bits enable =
+    const Bits starts =
         (port.readEnable ? port.readEnable : none) | (port.writeEnable ? port.writeEnable : none);
-    const std::pair<const char *, Bits> pins[] = {
-        {"address", port.address}, {"ce", enable}, {"we", port.writeEnable}, {"d", port.writeData}};
+    // The output registers of a slow RAM may share its enable, so the last word is read again
+    // until all have come through.
+    Bits enable = starts;
+    Bits isDue = port.readEnable;
+    for (unsigned cycle = 1; isDue && cycle < set.memory->readLatency; ++cycle)
+      enable = enable | (isDue = netlist.pulse(set.name + "_is_reading", isDue));
+    Bits address = enable == starts
+                       ? port.address
+                       : select(starts, port.address,
+                                netlist.delay(set.name + "_last_address", port.address, starts));
+    Bits writes = port.writeEnable;
+    const Port &outside = *set.memory->port;
+    const RamPins names = ramPinsOf(outside, index);
+    std::vector<std::pair<std::string, Bits>> pins;
+    if (outside.isBram) {
+      address = padBelow(address, llvm::Log2_32(bramBytes(outside)));
+      writes = writes ? writes.resize(bramBytes(outside), true) : writes;
+      pins = {{names.clock, netlist.input("ap_clk")}, {names.reset, netlist.inReset()}};
+    }
+    pins.insert(pins.end(), {{names.address, address},
+                             {names.enable, enable},
+                             {names.writeEnable, writes},
+                             {names.writeData, port.writeData}});
     for (uint64_t copy = 0; copy < instances(set.lanes); ++copy)
       for (const auto &[pin, value] : pins)
         if (value)
-          netlist.output(fmt::format("{}_{}{}", pinPrefix(set, copy), pin, index),
-                         pick(value, pointOf(set.lanes, copy)));
+          netlist.output(pinPrefix(set, copy) + pin, pick(value, pointOf(set.lanes, copy)));
   }
 }
 
@@ -324,6 +352,9 @@ void Memories::buildRam(BankSet &set) {
     ram.contents = [width = ram.width](uint64_t, uint64_t) { return llvm::APInt(width, 0); };
   }
   ram.style = styleOf(memory, ram, device);
+  ram.memory = &memory;
+  if (memory.isReset && !ram.isRom())
+    restoreOnReset(netlist, ram);
   if (suitsRegisters(ram))
     buildFromRegisters(netlist, ram);
   else

@@ -90,6 +90,10 @@ Lanes bankLanesOf(Netlist &netlist, const Port &port);
 /// The style that `bind_storage` asks for, or else the usual one.
 Ram::Style styleOf(const Memory &memory, const Ram &ram, const Device &device);
 
+/// No reset reaches the words of a RAM. So each gets a flag that reset clears, and reads as its
+/// power-up contents until it is written again. Call this before the RAM is added.
+void restoreOnReset(Netlist &netlist, Ram &ram);
+
 /// One digit of an address.
 struct Digit {
   Bits value;

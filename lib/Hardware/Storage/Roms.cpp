@@ -83,7 +83,8 @@ Bits buildRomLoad(Netlist &netlist, const Device &device, const Memory &memory,
           .width = static_cast<unsigned>(memory.element.width * instances(wordLanes)),
           .depth = depthOf(split.address),
           .lanes = address->lanes,
-          .copiesDiffer = wordLanes != knownLanes};
+          .copiesDiffer = wordLanes != knownLanes,
+          .memory = &memory};
   const Bits word = netlist.wire(memory.name + "_word", rom.width, rom.lanes);
   rom.ports = {{.address = address, .readData = word, .readEnable = enable}};
   std::vector<std::vector<uint64_t>> offsets;

@@ -56,7 +56,7 @@ llvm::DenseMap<const Op *, llvm::APInt> findStaticRegisters(const Body &body) {
   llvm::MapVector<const Memory *, Accesses> statics;
   llvm::DenseMap<const Op *, const Loop *> loopAround;
   walkNested(body.top, [&](const Op &op, llvm::ArrayRef<Loop *> nest) {
-    if (!op.isAccess() || !op.memory->isStatic || !op.memory->isRegisters())
+    if (!op.isAccess() || !op.memory->isStatic || op.memory->isReset || !op.memory->isRegisters())
       return;
     statics[op.memory].push_back(&op);
     loopAround[&op] = nest.empty() ? nullptr : nest.back();

@@ -1,5 +1,6 @@
 #include "Dataflow.h"
 #include "weir/Analysis/Rates.h"
+#include "weir/Graph/Pragmas.h"
 #include "weir/Graph/Predicates.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -38,8 +39,12 @@ private:
   void addTasks(const Task &task, Region dissolved, llvm::SmallVectorImpl<Task *> &tasks) {
     if (const Op *inner = soleRegionOf(task.body)) {
       llvm::copy_if(task.body, std::back_inserter(dissolved), [&](Op *op) { return op != inner; });
-      for (const Task *child : inner->tasks)
+      for (const Task *child : inner->tasks) {
+        for (const Pragma *pragma : task.info->pragmas)
+          if (pragma->name == "dataflow")
+            attach(child->info->pragmas, pragma);
         addTasks(*child, dissolved, tasks);
+      }
       return;
     }
     tasks.push_back(&build.beginTask(*task.info));
@@ -171,11 +176,21 @@ void LoopDistributor::rewriteLoop(Loop &old) {
   llvm::SmallVector<Task *> tasks;
   for (size_t task = 0; task < region->tasks.size(); ++task) {
     const TaskInfo &info = *region->tasks[task]->info;
-    tasks.push_back(
-        &build.beginTask(kernel.taskInfos.emplace_back(TaskInfo{info.name, info.location})));
+    tasks.push_back(&build.beginTask(kernel.taskInfos.emplace_back(
+        TaskInfo{.name = info.name, .location = info.location, .pragmas = info.pragmas})));
     Loop &copy = openLoop(old);
     copy.info = &kernel.loopInfos.emplace_back(*old.info);
     copy.info->name += "_" + info.name;
+    // The iterations of the copy are the calls of the task's function.
+    if (info.calls != nullptr && copy.info->pipelinePragma == nullptr) {
+      copy.info->pipelinePragma = info.calls->pipelinePragma;
+      copy.info->requestedII = info.calls->requestedII;
+      llvm::append_range(copy.info->dependences, info.calls->dependences);
+    }
+    std::erase_if(copy.info->pragmas,
+                  [](const Pragma *pragma) { return pragma->name == "pipeline"; });
+    if (info.calls != nullptr)
+      attach(copy.info->pragmas, info.calls->pragmas);
     for (Op *op : old.body)
       if (op != region)
         visit(*op);

@@ -192,10 +192,10 @@ private:
 };
 
 /// An access by which the sum passes through memory from one trip of a loop to the next.
-const Op *findSumInMemory(const Kernel &kernel, const std::string &name) {
+const Op *findSumInMemory(const Kernel &kernel, const Pragma *pragma) {
   const Op *found = nullptr;
   walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> loops) {
-    if (found || !op.is(Opcode::Load) || op.memory->name != name)
+    if (found || !op.is(Opcode::Load) || !llvm::is_contained(op.memory->pragmas, pragma))
       return;
     const auto revisits = [&](const Loop *loop) {
       const OpSet moving = dependents(loop->body, {loop->index ? loop->index : loop->op});
@@ -211,10 +211,8 @@ const Op *findSumInMemory(const Kernel &kernel, const std::string &name) {
   return found;
 }
 
-void decline(const ReductionRequest &request, std::string reason, PassContext &context) {
+void decline(const ReductionRequest &request, const std::string &reason, PassContext &context) {
   const bool isExact = request.order == Order::Exact;
-  request.pragma->status = Pragma::Status::Ignored;
-  request.pragma->reason = reason;
   const auto make = isExact ? error : warning;
   context.diagnostics.report(
       make("reduce-not-applied", request.pragma->location,
@@ -223,12 +221,13 @@ void decline(const ReductionRequest &request, std::string reason, PassContext &c
 }
 
 void applyRequests(Kernel &kernel, PassContext &context, bool audits) {
-  for (const ReductionRequest &request : kernel.reductions) {
+  for (ReductionRequest &request : kernel.reductions) {
     if (request.order == Order::Source)
       continue;
     const SumChain chain(kernel, request);
     const Op *access =
-        request.order == Order::Exact ? findSumInMemory(kernel, request.variable) : nullptr;
+        request.order == Order::Exact ? findSumInMemory(kernel, request.pragma) : nullptr;
+    request.isApplied = !access && chain.type();
     if (access)
       decline(request,
               fmt::format("it is rounded into memory between the additions of line {}",

@@ -1,7 +1,5 @@
 #include "SumChain.h"
 
-#include <llvm/ADT/StringExtras.h>
-
 namespace weir {
 namespace {
 
@@ -18,11 +16,7 @@ llvm::ArrayRef<Op *> candidatesOf(const Op &op) {
 } // namespace
 
 SumChain::SumChain(const Kernel &kernel, const ReductionRequest &request)
-    : name(request.variable),
-      isArray(llvm::any_of(
-          kernel.memories,
-          [&](const Memory &memory) { return memory.name == name && !memory.dimensions.empty(); })),
-      otherUses(countUses(*kernel.body)) {
+    : pragma(request.pragma), otherUses(countUses(*kernel.body)) {
   std::vector<const Op *> seeds;
   std::vector<const Carried *> variables;
   walk(kernel.body->top, [&](const Op &op) {
@@ -58,14 +52,6 @@ llvm::SmallVector<Op *, 2> SumChain::linksOf(const Op &op) const {
     if (descendants.contains(operand) && (links.empty() || op.is(Opcode::Select)))
       links.push_back(operand);
   return links;
-}
-
-/// The elements of an array that became variables are called `array_0`, `array_1` and so on.
-bool SumChain::isVersion(const Op &op) const {
-  llvm::StringRef rest = op.name;
-  if (!op.type.isFloat || !rest.consume_front(name))
-    return false;
-  return rest.empty() || (isArray && rest.consume_front("_") && llvm::all_of(rest, llvm::isDigit));
 }
 
 /// Whether a trip can leave the variable as it was, with terms added.

@@ -19,12 +19,11 @@ public:
   std::optional<Type> type() const { return summed; }
 
 private:
-  bool isVersion(const Op &op) const;
+  bool isVersion(const Op &op) const { return op.type.isFloat && op.pragma == pragma; }
   bool accumulates(const Carried &carried) const;
   void join(const Op *seed);
 
-  std::string name;
-  bool isArray;
+  const Pragma *pragma;
   /// Versions of the variable, and whatever adds to them or selects among them.
   OpSet descendants;
   OpSet members;

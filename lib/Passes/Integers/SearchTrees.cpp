@@ -172,10 +172,7 @@ private:
                     "search"));
       return copy(old);
     }
-    for (Pragma *pragma : table.partitionPragmas) {
-      pragma->status = Pragma::Status::Relaxed;
-      pragma->reason = fmt::format("'{}' is sorted, and became a binary search", table.name);
-    }
+    count->load->memory->replacement = Memory::Replacement::Search;
     return search(old, *count, rows, *rises);
   }
 

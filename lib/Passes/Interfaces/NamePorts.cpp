@@ -1,5 +1,7 @@
 #include "weir/Passes/NamePorts.h"
 
+#include "weir/Graph/RamPins.h"
+
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -60,9 +62,13 @@ llvm::StringSet<> wordsOf(llvm::StringRef text) {
 /// What may follow the port's name in the names of its signals, banks aside.
 std::vector<std::string> suffixesOf(const Port &port) {
   switch (port.protocol) {
-  case Protocol::Memory:
-    return {"",          "_address0", "_ce0", "_we0", "_d0", "_q0",
-            "_address1", "_ce1",      "_we1", "_d1",  "_q1"};
+  case Protocol::Memory: {
+    std::vector<std::string> suffixes = {""};
+    for (const RamPins &pins : {ramPinsOf(port, 0), ramPinsOf(port, 1)})
+      suffixes.insert(suffixes.end(), {pins.address, pins.enable, pins.writeEnable, pins.writeData,
+                                       pins.readData, pins.clock, pins.reset});
+    return suffixes;
+  }
   case Protocol::Fifo:
     return {"", "_dout", "_empty_n", "_read", "_din", "_full_n", "_write"};
   case Protocol::Axis:

@@ -119,8 +119,7 @@ private:
   }
 
   Op *addVariable(Merge &merge, Op *initial, const Op &like, Range range) {
-    Op *variable =
-        Builder::named(build.addVariable(merge.flat, initial, like.lanes, range), like.name);
+    Op *variable = Builder::named(build.addVariable(merge.flat, initial, like.lanes, range), like);
     variable->location = like.location;
     return variable;
   }
@@ -145,7 +144,7 @@ private:
       return map(carried.variable);
     }
     Op *variable = addVariable(merge, build.zero(old.type), old, {});
-    bind(&old, Builder::named(build.select(isFirst, initial, variable), old.name));
+    bind(&old, Builder::named(build.select(isFirst, initial, variable), old));
     return variable;
   }
 

@@ -2,7 +2,7 @@
 
 #include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Uses.h"
-#include "weir/Target/Technology.h"
+#include "weir/Graph/Pragmas.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/SetOperations.h>
@@ -114,10 +114,9 @@ Obstacle findBusyResource(const Loop &outer, const Loop &inner) {
       outerMemories.insert(op->memory);
   }
   for (const Memory *memory : outerMemories) {
-    const bool hasOnePort = memory->storageType.ends_with("_1p") ||
-                            (memory->port && memory->port->protocol != Protocol::Memory);
     if (bankPressure(accessesOf(outer.body, *memory)) >
-        std::max(hasOnePort ? 1 : portsOfRam, bankPressure(accessesOf(inner.body, *memory))))
+        std::max<size_t>(ramPortsOf(*memory).value_or(RamPorts{}).count,
+                         bankPressure(accessesOf(inner.body, *memory))))
       return fmt::format("'{}' has too few ports", memory->name);
   }
   return std::nullopt;

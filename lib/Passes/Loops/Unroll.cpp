@@ -29,6 +29,8 @@ private:
       return;
     }
     const Unrolling &unrolling = found->second;
+    if (unrolling.action != Unrolling::Action::Pad)
+      old.info->copies = unrolling.trips;
     switch (unrolling.action) {
     case Unrolling::Action::Split:
       split(old, unrolling.trips);
@@ -80,7 +82,7 @@ private:
 
   void bindResults(const Loop &old, llvm::ArrayRef<Op *> values) {
     for (auto [carried, value] : llvm::zip(old.carried, values))
-      bind(carried.result, Builder::named(value, carried.variable->name));
+      bind(carried.result, Builder::named(value, *carried.variable));
   }
 
   /// One copy of the body, from `values`, that acts only where `isActive`. Returns the new values.
@@ -111,7 +113,7 @@ private:
     llvm::SmallVector<Op *> values;
     for (auto [carried, value] : llvm::zip(old.carried, initial))
       values.push_back(Builder::named(build.addVariable(loop, value, carried.variable->lanes),
-                                      carried.variable->name));
+                                      *carried.variable));
     const llvm::SaveAndRestore<Op *> unguarded(guard, nullptr);
     const llvm::SmallVector<Op *> next = body(loop.index, values);
     build.endLoop();

@@ -70,12 +70,6 @@ bool isSmallAndLocal(const Loop &loop, uint64_t trips,
   return operations <= mostAutomaticOperations && multipliers <= mostAutomaticMultipliers;
 }
 
-void relax(Pragma &pragma, Diagnostic diagnostic, PassContext &context) {
-  pragma.status = Pragma::Status::Relaxed;
-  pragma.reason = diagnostic.message;
-  context.diagnostics.report(std::move(diagnostic));
-}
-
 class Planner {
 public:
   UnrollPlan plan;
@@ -134,11 +128,9 @@ private:
       return false;
     plan[&loop] = choose(loop, *trips);
     if (isPipelined(info) && *trips > 1)
-      relax(
-          *info.pipelinePragma,
+      context.diagnostics.report(
           remark("pipeline-unrolled", info.pipelinePragma->location,
-                 fmt::format("'{}' is unrolled fully, so no loop is left to pipeline", info.name)),
-          context);
+                 fmt::format("'{}' is unrolled fully, so no loop is left to pipeline", info.name)));
     return true;
   }
 
@@ -276,15 +268,14 @@ private:
   llvm::DenseMap<const Op *, bool> constants;
 };
 
-void reportUnpipelined(Pragma &pragma, const LoopInfo &inner, PassContext &context) {
-  relax(pragma,
-        warning("pipeline-holds-loop", pragma.location,
-                fmt::format("only the inner loop '{}' is pipelined: it has no bound of {} or less, "
-                            "so it cannot be unrolled",
-                            inner.name, mostPaddedTrips))
-            .note(inner.location, "the inner loop is here")
-            .help("give it a constant bound and skip iterations with 'if', or assert its bound"),
-        context);
+void reportUnpipelined(const Pragma &pragma, const LoopInfo &inner, PassContext &context) {
+  context.diagnostics.report(
+      warning("pipeline-holds-loop", pragma.location,
+              fmt::format("only the inner loop '{}' is pipelined: it has no bound of {} or less, "
+                          "so it cannot be unrolled",
+                          inner.name, mostPaddedTrips))
+          .note(inner.location, "the inner loop is here")
+          .help("give it a constant bound and skip iterations with 'if', or assert its bound"));
 }
 
 } // namespace
@@ -316,11 +307,10 @@ void reportRolledLoops(Kernel &kernel, PassContext &context) {
                              info.name, mostPaddedTrips))
                .help("give a factor, as in 'unroll factor=4', or assert the bound"));
     if (info.unrollPragma && info.unrollFactor > 1)
-      relax(*info.unrollPragma,
-            warning("unroll-early-exit", info.unrollPragma->location,
-                    fmt::format("'{}' is not unrolled: data decide when it ends", info.name))
-                .help("count its iterations, and skip the unwanted ones with 'if'"),
-            context);
+      context.diagnostics.report(
+          warning("unroll-early-exit", info.unrollPragma->location,
+                  fmt::format("'{}' is not unrolled: data decide when it ends", info.name))
+              .help("count its iterations, and skip the unwanted ones with 'if'"));
     if (!nest.empty() && isPipelined(*nest.back()->info))
       reportUnpipelined(*nest.back()->info->pipelinePragma, info, context);
     if (nest.empty() && kernel.pipelinePragma)

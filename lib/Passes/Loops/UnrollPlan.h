@@ -33,7 +33,7 @@ UnrollPlan planUnrolling(const Kernel &kernel, PassContext &context);
 /// a memory each update has until its element's next turn; variables would allow it one cycle.
 bool sweeps(const Loop &loop, const Op &store);
 
-/// Once nothing is left: refuses or relaxes the pragmas of loops that could not be unrolled.
+/// Once nothing is left: refuses or warns of the pragmas of loops that could not be unrolled.
 void reportRolledLoops(Kernel &kernel, PassContext &context);
 
 } // namespace weir

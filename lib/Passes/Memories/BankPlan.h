@@ -23,7 +23,6 @@ struct SubscriptParts {
 /// For each memory that needs banks: how each of its dimensions is split.
 using BankPlan = llvm::MapVector<Memory *, std::vector<Split>>;
 
-/// Also says of each partition pragma whether it was followed to the letter.
 BankPlan planBanks(const Kernel &kernel, PassContext &context);
 
 /// A load whose bank is chosen at run time takes a port of every bank. This joins such loads, where

@@ -1,5 +1,6 @@
 #include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Uses.h"
+#include "weir/Graph/Pragmas.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Memories.h"
 
@@ -112,6 +113,7 @@ private:
       Word &word = words[first->memory];
       word.value = word.variable =
           Builder::named(build.addVariable(loop, word.value), first->memory->name);
+      word.variable->pragma = findPragma(first->memory->pragmas, "reduce");
       word.isDirty = word.flag = build.addVariable(loop, build.boolean(false));
     }
     rewriteRegion(old.body);

@@ -2,6 +2,7 @@
 #include "Passes/Loops/UnrollPlan.h"
 #include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Uses.h"
+#include "weir/Graph/Pragmas.h"
 #include "weir/Graph/Predicates.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Memories.h"
@@ -194,8 +195,13 @@ private:
     return position;
   }
 
-  static std::string nameOf(const Array &array, size_t index) {
-    return array.count == 1 ? array.memory->name : fmt::format("{}_{}", array.memory->name, index);
+  /// What a value of the element is named after.
+  static Op nameOf(const Array &array, size_t index) {
+    const Memory &memory = *array.memory;
+    Op like;
+    like.name = intern(array.count == 1 ? memory.name : fmt::format("{}_{}", memory.name, index));
+    like.pragma = findPragma(memory.pragmas, "reduce");
+    return like;
   }
 
   void rewriteRegion(const Region &old) override {

@@ -3,6 +3,8 @@
 #include "weir/Passes/Dataflow.h"
 #include "weir/Passes/Reuse.h"
 
+#include "weir/Graph/Pragmas.h"
+
 #include <fmt/format.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
@@ -50,11 +52,7 @@ Traffic trafficOf(const Kernel &kernel, const Memory &memory) {
   return traffic;
 }
 
-uint64_t readPortsOf(const Memory &memory) {
-  const bool hasOne = memory.port->protocol != Protocol::Memory ||
-                      memory.storageType.ends_with("1p") || memory.storageType == "ram_s2p";
-  return hasOne ? 1 : 2;
-}
+uint64_t readPortsOf(const Memory &memory) { return ramPortsOf(memory).value_or(RamPorts{}).reads; }
 
 Obstacle whyWhole(const BufferChoice &choice) {
   return choice.obstacle.location ? choice.obstacle
@@ -71,22 +69,9 @@ uint64_t cyclesToStore(const Loop &loop) {
         op->is(Opcode::Store) && op->predicate->isAllOnes() && memory->port &&
         memory->port->protocol == Protocol::Memory && !memory->dimensions.empty() &&
         !memory->isIndexedByUnroll && memory->requestedSplits.empty())
-      cycles = std::max(
-          cycles, llvm::divideCeil(stores[memory] += instances(op->lanes), readPortsOf(*memory)));
+      cycles = std::max(cycles, llvm::divideCeil(stores[memory] += instances(op->lanes),
+                                                 ramPortsOf(*memory).value_or(RamPorts{}).writes));
   return cycles;
-}
-
-void ignoreReusePragmas(Kernel &kernel, PassContext &context) {
-  for (Pragma &pragma : kernel.pragmas) {
-    if (pragma.name != "reuse" || pragma.options.starts_with("off") ||
-        pragma.status != Pragma::Status::Honoured)
-      continue;
-    pragma.status = Pragma::Status::Ignored;
-    pragma.reason =
-        context.infer ? "no buffer serves its variable" : "--no-infer builds no reuse buffers";
-    context.diagnostics.report(warning("pragma-ignored", pragma.location,
-                                       "pragma 'reuse' has no effect: " + pragma.reason));
-  }
 }
 
 /// Streams one array after another, readers before writers.
@@ -115,8 +100,6 @@ public:
       if (context.infer && memory->reuse == Memory::Reuse::Required &&
           !llvm::is_contained(served, memory))
         decline(*memory, {memory->location, "it is neither an input array nor one between tasks"});
-    if (!hasRequiredBuffer)
-      ignoreReusePragmas(kernel, context);
   }
 
 private:
@@ -279,13 +262,14 @@ private:
           editor.replace(
               op, [op, &editor] { return op->width() ? editor.build.zero(op->type) : nullptr; });
     }
-    for (Pragma *pragma : use.memory.partitionPragmas) {
-      pragma->status = Pragma::Status::Relaxed;
-      pragma->reason = fmt::format("'{}' moves as a stream", use.memory.name);
-      context.diagnostics.report(
-          remark("partition-of-stream", pragma->location,
-                 fmt::format("'{}' is not partitioned: it moves as a stream", use.memory.name)));
-    }
+    const bool isFetched = use.memory.port && use.memory.port->protocol != Protocol::Axis &&
+                           use.memory.port->protocol != Protocol::Fifo;
+    use.memory.replacement = isFetched ? Memory::Replacement::Buffer : Memory::Replacement::Stream;
+    for (const Pragma *pragma : use.memory.pragmas)
+      if (pragma->name == "array_partition" || pragma->name == "array_reshape")
+        context.diagnostics.report(
+            remark("partition-of-stream", pragma->location,
+                   fmt::format("'{}' is not partitioned: it moves as a stream", use.memory.name)));
     editor.run();
   }
 
@@ -371,6 +355,8 @@ private:
     const unsigned beat = choices.front().demand->beat;
     Editor editor(kernel);
     const Stream stream = streamOf(use).continued(editor, "", beat);
+    if (const Pragma *asked = findPragma(use.memory.pragmas, "stream"))
+      stream.channel->pragmas.push_back(asked);
     if (use.memory.requestedDepth)
       stream.channel->requestedDepth = llvm::divideCeil(*use.memory.requestedDepth, beat);
     connectWriter(editor, choices.front(), stream);
