@@ -38,6 +38,10 @@ template <class Half> struct ConvertsToFloat {
     const Bits<8 * sizeof(Half)> word(static_cast<const Half &>(*this).get_bits());
     return __builtin_bit_cast(float, unsigned(arith::floatWiden<8 * sizeof(Half), 32>(word)));
   }
+
+private:
+  friend Half;
+  ConvertsToFloat() = default;
 };
 
 } // namespace detail

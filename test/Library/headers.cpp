@@ -16,6 +16,7 @@
 #include <hls_streamofblocks.h>
 #include <hls_task.h>
 #include <hls_vector.h>
+#include <utils/std_complex_utils.h>
 
 #include <string>
 
@@ -111,6 +112,26 @@ void checkMath() {
   assert(hls::pow(x, decltype(x)(2)) == 6.25 && hls::rsqrt(4.0F) == 0.5F && hls::abs(-3) == 3);
 }
 
+void checkComplex() {
+  using Value = ap_fixed<8, 6>;
+  const hls::x_complex<Value> a(1.25, -0.75), b(0.5, 2);
+  // Each of the four products loses its low bits before they are summed.
+  assert(a * b == hls::x_complex<Value>(2, 2) &&
+         a * Value(4) / b == hls::x_complex<Value>(-0.75, -2.5));
+  assert(hls::x_conj(a).imag() == 0.75 && hls::x_conj_sq(std::complex<Value>(a)) == 2.125);
+}
+
+void checkBitsOfFloats() {
+  fp_struct<float> parts(-6.0F);
+  assert(parts.sign == 1 && parts.expv() == 2 && parts.mantissa() == 1.5);
+  --parts.exp;
+  assert(parts.to_float() == -3 && parts.data() == floatToRawBits(-3));
+  assert(hls::sinpi(2.5) == 1 && hls::cospi(-3.0F) == -1 && hls::maxmag(-3.0, 2.0) == -3);
+
+  unsigned sum = 7;
+  assert((sum -= ap_uint<72>("0x100000000000000009")) == -2U && BitWidth<8>::Value == 5);
+}
+
 } // namespace
 
 int main(int count, char **) {
@@ -118,6 +139,8 @@ int main(int count, char **) {
   checkTasks(count > 1);
   checkVectors();
   checkMath();
+  checkComplex();
+  checkBitsOfFloats();
   checkShiftsOfViews();
   // CHECK: HLS_PRINT: 7 left
   hls::print("%d left\n", 7);

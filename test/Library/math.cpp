@@ -57,7 +57,7 @@ template <class Real> void measureAll() {
   CLOSE(exp(x)), CLOSE(exp2(x)), CLOSE(expm1(x)), CLOSE(pow(x, y)), CLOSE(cbrt(x));
   CLOSE(log(x)), CLOSE(log2(x)), CLOSE(log10(x)), CLOSE(log1p(x)), CLOSE(hypot(x, y));
   CLOSE(sin(x)), CLOSE(cos(x)), CLOSE(tan(x)), CLOSE(sinh(x)), CLOSE(cosh(x)), CLOSE(tanh(x));
-  CLOSE(asinh(x)), CLOSE(acosh(x)), CLOSE(atanh(x)), CLOSE(erf(x));
+  CLOSE(asinh(x)), CLOSE(acosh(x)), CLOSE(atanh(x)), CLOSE(erf(x)), CLOSE(erfc(x));
   measure<Real>(
       "exp10(x)", 0.6, [](Real x, Real, Real) { return weir::math::exp10(x); },
       [](long double x, long double, long double) { return exp10l(x); });

@@ -63,6 +63,10 @@ protected:
   template <class T> WEIR_INLINE constexpr T to() const {
     return T(integerPart<8 * sizeof(T)>(self()));
   }
+
+private:
+  friend Derived;
+  Number() = default;
 };
 
 /// A number that holds its own bits.

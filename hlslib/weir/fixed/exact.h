@@ -35,10 +35,7 @@ template <class R, class T> R nextafter(T x, T y) {
 }
 template <class R, class T> R nexttoward(T x, T y) { return fixed::nextafter<R>(x, y); }
 
-/// As in Vitis, the product is rounded first.
-template <class R, class T> R fma(T x, T y, T z) {
-  return ap_fixed<2 * whole<T> + fraction<T>, 2 * whole<T>, AP_RND_INF>(x * y) + z;
-}
+template <class R, class T> R fma(T x, T y, T z) { return x * y + z; }
 
 /// Toward zero. Like the remainders, it gives zero for a zero divisor.
 template <class R, class T> R divide(T x, T y) { return y == 0 ? R(0) : R(x / y); }

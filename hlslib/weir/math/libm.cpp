@@ -8,7 +8,7 @@
 #include "trigonometric.h"
 
 // This brings in all of `ap_fixed`, which takes time to parse.
-#if !defined(__WEIR__) || WEIR_WANT_erf || WEIR_WANT_erff
+#if !defined(__WEIR__) || WEIR_WANT_erf || WEIR_WANT_erff || WEIR_WANT_erfc || WEIR_WANT_erfcf
 #include "error_function.h"
 #endif
 
@@ -67,6 +67,7 @@ WEIR_UNARY(asinh)
 WEIR_UNARY(acosh)
 WEIR_UNARY(atanh)
 WEIR_UNARY(erf)
+WEIR_UNARY(erfc)
 WEIR_DEFINE(int, ilogb, (double x), ilogb(x))
 WEIR_DEFINE(int, ilogbf, (float x), ilogb(x))
 
