@@ -173,6 +173,9 @@ struct Kernel {
   LoopInfo *calls = nullptr;
   /// Of the top function, and of the functions that are inlined straight into it.
   Pragmas topPragmas;
+  /// Arguments that no call may have, since a loop would run past the end of an array: those for
+  /// which no extent of one entry is negative.
+  std::vector<std::vector<Extent>> overruns;
 
   /// Arguments in order, then the result if there is one.
   std::deque<Port> ports;
