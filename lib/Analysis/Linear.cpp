@@ -162,6 +162,9 @@ Linear linearizeSubscript(Op *subscript, uint64_t size) {
       break;
     else
       subscript = subscript->operands[0];
+  // Without bounds, every value that a narrow subscript wraps to is an element.
+  if (size == 0 && subscript->width() < 32)
+    return linearize(subscript);
   Linear form = congruent(subscript, subscript->width() >= 32, 0);
   // At 32 bits and more, wrapping into bounds would take a signed overflow in the source.
   if (cannotWrapInto(form, subscript->width(), size) ||
@@ -171,7 +174,7 @@ Linear linearizeSubscript(Op *subscript, uint64_t size) {
                 std::abs(term.coefficient) == 1;
        })))
     return form;
-  return linearize(subscript);
+  return linearize(subscript, size == 0);
 }
 
 Op *materialize(Builder &build, const Linear &form, unsigned width,

@@ -3,6 +3,8 @@
 #include "weir/Graph/Printer.h"
 #include "weir/Schedule/AccessOrder.h"
 
+#include "weir/Graph/Pointers.h"
+
 #include <fmt/format.h>
 #include <llvm/ADT/APFloat.h>
 #include <llvm/ADT/StringExtras.h>
@@ -109,6 +111,7 @@ PassChecker::Trial PassChecker::run(const Kernel &kernel, uint64_t seed, uint64_
     interpreter.call(data);
   }
   trial.printed = interpreter.printed;
+  trial.volatileAccesses = interpreter.volatileAccesses;
   return trial;
 }
 
@@ -116,7 +119,7 @@ void PassChecker::record(const Kernel &kernel) {
   hasRecorded = true;
   trials.clear();
   if (llvm::any_of(kernel.ports, [](const Port &port) {
-        return port.memory && port.memory->elements() > largestArray;
+        return port.memory && simulatedElements(port) > largestArray;
       }))
     return;
   unsigned overruns = 0;
@@ -164,6 +167,8 @@ void PassChecker::check(std::string_view pass, const Kernel &kernel) {
         compare(port, was.at(dataName(port)), is.at(dataName(port)));
     if (before.printed != after.printed)
       bug(kernel.location, "the kernel now prints something else");
+    if (before.volatileAccesses != after.volatileAccesses)
+      bug(kernel.location, "the kernel now makes other volatile accesses, or in another order");
   }
 }
 

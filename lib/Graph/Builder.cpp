@@ -194,8 +194,8 @@ Op *Builder::number(uint64_t value) {
 }
 
 Op *Builder::input(Port &port, Range known) {
-  Op op = prototypeFor(Opcode::Input,
-                       {port.element.bits, port.element.kind == DataType::Kind::Float}, {});
+  const Type value{port.element.bits, port.element.kind == DataType::Kind::Float};
+  Op op = prototypeFor(Opcode::Input, port.isAddressUsed ? Type{64} : value, {});
   op.port = &port;
   op.range = known;
   op.name = intern(port.name);

@@ -6,7 +6,7 @@ namespace {
 bool mustStay(const Op &op) {
   switch (op.opcode) {
   case Opcode::Load:
-    return op.inBurst;
+    return op.inBurst || op.isVolatile();
   case Opcode::Loop:
     return op.loop->count() == nullptr;
   case Opcode::CanRead:

@@ -2,9 +2,11 @@
 
 #include "Contents.h"
 #include "weir/Graph/Evaluate.h"
+#include "weir/Graph/Pointers.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <list>
 
@@ -15,6 +17,15 @@ using llvm::APInt;
 
 /// One word for each lane instance, in the order of `forEachInstance`.
 using Value = llvm::SmallVector<APInt, 1>;
+
+/// How many elements lie before what an `m_axi` pointer points to.
+constexpr int64_t wordsBeforePointer = 4096;
+
+/// A few elements of any usual size after the port before, so that `begin` leads to `end`.
+APInt baseAddressOf(const Kernel &kernel, const Port &port) {
+  const auto place = std::ranges::find(kernel.ports, port.name, &Port::name);
+  return {64, 192 * static_cast<uint64_t>(place - kernel.ports.begin() + 1)};
+}
 
 /// The last iterations of a loop that touched a word.
 struct Touch {
@@ -78,7 +89,8 @@ private:
       return op->value;
     Value &value = values[op->id];
     if (value.empty() && op->is(Opcode::Input))
-      value.push_back(contents.scalar(*op->port));
+      value.push_back(op->port->isAddressUsed ? baseAddressOf(kernel, *op->port)
+                                              : contents.scalar(*op->port));
     else if (value.empty())
       forEachInstance(op->lanes, [&](llvm::ArrayRef<unsigned> place) {
         value.push_back(evaluateStatic(*op, place));
@@ -167,7 +179,13 @@ private:
     llvm::SmallVector<uint64_t> subscripts;
     for (const Op *subscript : op.subscripts())
       subscripts.push_back(at(subscript).getLimitedValue());
-    const auto address = contents.locate(*op.memory, subscripts);
+    const APInt *first = mayBeNegative(op) ? &at(op.subscripts().front()) : nullptr;
+    const bool isBefore = first && first->isNegative() && first->sge(-wordsBeforePointer);
+    if (isBefore)
+      subscripts.front() = 0;
+    auto address = contents.locate(*op.memory, subscripts);
+    if (address && isBefore)
+      *address += first->getSExtValue() * wordsInRow(*op.memory);
     if (!address)
       refuse(
           "out-of-bounds", op,
@@ -177,19 +195,54 @@ private:
         checkFacts(frame, op, *address);
     if (const Frame &frame = thread.frames.back(); options.onAccess)
       options.onAccess({&op, *address, frame.loop, frame.run, frame.iteration});
+    if (op.isVolatile())
+      noteVolatile(thread, op, std::to_string(static_cast<int64_t>(*address)));
     return *address;
+  }
+
+  static uint64_t wordsInRow(const Memory &memory) {
+    uint64_t count = 1;
+    for (const Dimension &dimension : llvm::drop_begin(memory.dimensions))
+      count *= dimension.size;
+    return count;
+  }
+
+  /// The word at an address that is negative, and so outside the port's data; else null.
+  APInt *wordBeforePointer(const Memory &memory, uint64_t address) {
+    if (static_cast<int64_t>(address) >= 0)
+      return nullptr;
+    const APInt initial = APInt(64, -address).zextOrTrunc(memory.element.width);
+    return &beforePointers.try_emplace({&memory, address}, initial).first->second;
+  }
+
+  void noteVolatile(const Thread &thread, const Op &op, const std::string &detail) {
+    const std::string &name = (op.memory ? op.memory->port : op.channel->port)->name;
+    const std::string line = fmt::format("{} {} {}\n", nameOf(op.opcode), name, detail);
+    options.volatileAccesses[name] += line;
+    if (!thread.info)
+      options.volatileAccesses[""] += line;
   }
 
   APInt load(Thread &thread, const Op &op) {
     if (at(op.predicate).isZero())
       return junk(op.width());
     const uint64_t address = addressOf(thread, op);
+    if (const APInt *before = wordBeforePointer(*op.memory, address))
+      return *before;
     const auto word = contents.load(*op.memory, address);
     if (!word && options.checksUnwrittenReads && !options.uncheckedLoads.contains(&op))
       refuse(
           "unwritten-read", op,
           fmt::format("element {} of '{}' is read before it is written", address, op.memory->name));
     return word.value_or(junk(op.width()));
+  }
+
+  void store(Thread &thread, const Op &op) {
+    const uint64_t address = addressOf(thread, op);
+    if (APInt *before = wordBeforePointer(*op.memory, address))
+      *before = at(op.storedValue());
+    else
+      contents.store(*op.memory, address, at(op.storedValue()));
   }
 
   const Channel &channelOf(const Op &op) {
@@ -208,7 +261,7 @@ private:
     const Channel &channel = channelOf(op);
     std::deque<APInt> &queue = contents.queue(channel);
     if (queue.empty() && options.refill && channel.port &&
-        channel.port->passing == Port::Passing::Stream)
+        (channel.port->passing == Port::Passing::Stream || isVolatileStream(*channel.port)))
       queue.push_back(options.refill(*channel.port));
     if (op.is(Opcode::CanRead)) {
       values[op.id] = {APInt(1, queue.empty() ? 0 : 1)};
@@ -292,6 +345,11 @@ private:
 
   /// Performs an effect that has no lanes and whose predicate holds. False if it blocks.
   bool perform(Thread &thread, const Op &op) {
+    if (op.isVolatile() && op.channel)
+      noteVolatile(thread, op,
+                   op.is(Opcode::Write) && !op.storedValue()->type.isFloat
+                       ? llvm::toString(at(op.storedValue()), 16, false)
+                       : "");
     switch (op.opcode) {
     case Opcode::Read:
     case Opcode::CanRead:
@@ -326,7 +384,7 @@ private:
     else if (op.is(Opcode::Store))
       forEachLane(op.lanes, [&] {
         if (at(op.predicate).isOne())
-          contents.store(*op.memory, addressOf(thread, op), at(op.storedValue()));
+          store(thread, op);
       });
     else if (op.is(Opcode::Loop))
       enterLoop(thread, *op.loop);
@@ -357,6 +415,7 @@ private:
   const Kernel &kernel;
   Interpreter &options;
   Contents contents;
+  std::map<std::pair<const Memory *, uint64_t>, APInt> beforePointers;
   std::vector<Value> values;
   /// The present index along each lane, by id.
   std::vector<unsigned> indices;

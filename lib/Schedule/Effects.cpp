@@ -1,6 +1,7 @@
 #include "Problem.h"
 
 #include "weir/Analysis/Dependence.h"
+#include "weir/Graph/Pointers.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
@@ -35,6 +36,7 @@ private:
   void orderBus(const Nodes &accesses);
   void orderBurst(unsigned burst, const Nodes &accesses);
   void orderMessages(const Nodes &messages);
+  void orderVolatile(const Nodes &accesses);
   void orderMemory(const Nodes &accesses);
   void orderInSequence(const Nodes &accesses);
   void orderPair(unsigned first, unsigned second);
@@ -106,6 +108,9 @@ void EffectOrder::orderBus(const Nodes &accesses) {
     }
     orderQueue(requests);
     orderQueue(words);
+    if (const unsigned beats = beatsPerElement(*op(accesses.front()).memory->port); beats > 1)
+      for (const auto [place, word] : llvm::enumerate(words))
+        order(word, words[(place + 1) % words.size()], beats, place + 1 == words.size() ? 1 : 0);
   }
   for (const unsigned node : accesses)
     if (op(node).is(Opcode::Burst))
@@ -132,6 +137,26 @@ void EffectOrder::orderMessages(const Nodes &messages) {
     order(messages[i - 1], messages[i], 0);
   if (messages.size() > 1)
     order(messages.back(), messages.front(), 1, 1);
+}
+
+/// Nothing can tell in which order separate streams move, so their iterations may overlap.
+void EffectOrder::orderVolatile(const Nodes &accesses) {
+  const auto follow = [&](unsigned from, unsigned to, uint64_t distance) {
+    const Op &first = op(from);
+    const Op &second = op(to);
+    const bool isSamePort = first.memory != nullptr && first.memory == second.memory;
+    unsigned latency = isSamePort || busPortOf(second) != nullptr ? 1 : 0;
+    // One direction of a bus is a queue, and keeps its own order.
+    if (busPortOf(first) != nullptr)
+      latency =
+          isSamePort && writesBus(first) == writesBus(second) ? 0 : problem.nodes[from].latency + 1;
+    order(from, to, latency, distance);
+  };
+  for (size_t i = 1; i < accesses.size(); ++i)
+    follow(accesses[i - 1], accesses[i], 0);
+  if (accesses.size() > 1 &&
+      llvm::any_of(accesses, [&](unsigned node) { return op(node).memory != nullptr; }))
+    follow(accesses.back(), accesses.front(), 1);
 }
 
 void EffectOrder::depend(unsigned from, unsigned to, uint64_t distance) {
@@ -232,6 +257,7 @@ void EffectOrder::run() {
   llvm::MapVector<const Memory *, Nodes> buses;
   llvm::MapVector<const Memory *, Nodes> memories;
   Nodes messages;
+  Nodes volatiles;
   for (unsigned node = 0; node < problem.nodes.size(); ++node) {
     const Op &effect = op(node);
     if (effect.channel != nullptr)
@@ -243,6 +269,8 @@ void EffectOrder::run() {
       memories[effect.memory].push_back(node);
     if (effect.is(Opcode::Print) || effect.is(Opcode::Assert))
       messages.push_back(node);
+    if (effect.isVolatile())
+      volatiles.push_back(node);
   }
   for (const auto &[end, accesses] : channels)
     orderChannel(accesses);
@@ -251,6 +279,7 @@ void EffectOrder::run() {
   for (const auto &[memory, accesses] : memories)
     orderMemory(accesses);
   orderMessages(messages);
+  orderVolatile(volatiles);
   orderRequests();
   orderHandovers();
 }

@@ -1,5 +1,7 @@
 #include "Placement.h"
 
+#include "weir/Graph/Pointers.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <llvm/ADT/STLExtras.h>
@@ -69,7 +71,16 @@ Explanation explainMemory(const Op &from, const Op &to, const std::string &lines
 Explanation explainOrder(const Op &from, const Op &to, const std::string &lines) {
   Explanation result{.notes = {{to.location, "the first of an iteration"},
                                {from.location, "the last of the iteration before"}}};
-  if (from.channel != nullptr) {
+  if (const Port *bus = busPortOf(from);
+      bus != nullptr && from.memory == to.memory && beatsPerElement(*bus) > 1) {
+    result.cause = fmt::format("an element of '{}' takes {} transfers of {} bytes{}", bus->name,
+                               beatsPerElement(*bus), beatBytes(*bus), lines);
+    result.remedy = "pad its type to a power of two, with 'alignas'";
+  } else if (from.isVolatile() && to.isVolatile() &&
+             (from.memory != nullptr || to.memory != nullptr)) {
+    result.cause = fmt::format("volatile accesses keep their order{}", lines);
+    result.remedy = "remove 'volatile' where the order does not matter";
+  } else if (from.channel != nullptr) {
     result.cause = fmt::format("stream '{}' moves one word a cycle, and an iteration uses it "
                                "several times{}",
                                from.channel->name, lines);

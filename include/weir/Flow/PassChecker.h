@@ -16,6 +16,7 @@ private:
     uint64_t seed = 0;
     std::vector<PortData> results;
     std::string printed;
+    std::map<std::string, std::string> volatileAccesses;
   };
 
   Trial run(const Kernel &kernel, uint64_t seed, uint64_t stepLimit) const;

@@ -49,6 +49,8 @@ public:
   std::function<void(const Access &)> onAccess;
   /// What `Print` operations wrote.
   std::string printed;
+  /// The volatile accesses in order: of each port by its name, and of all outside tasks under "".
+  std::map<std::string, std::string> volatileAccesses;
 
 private:
   class Machine;

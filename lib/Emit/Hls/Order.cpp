@@ -64,6 +64,7 @@ private:
     const Statement *lastEvent = nullptr;
     std::vector<const Statement *> sinceEvent;
     const Statement *lastAssert = nullptr;
+    const Statement *lastVolatile = nullptr;
   };
 
   void trace(const Op *value, const Lanes &picked, Footprint &footprint) {
@@ -179,6 +180,8 @@ private:
         statement.precedents.push_back({other});
     };
     follow(history.lastAssert);
+    if (statement.kind == Kind::Compute && statement.op->isVolatile())
+      follow(std::exchange(history.lastVolatile, &statement));
     // A stream between tasks may say whose turn it is to use a memory.
     if (history.isInTask && !footprint.accesses.empty()) {
       follow(history.lastEvent);

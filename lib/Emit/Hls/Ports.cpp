@@ -39,7 +39,7 @@ llvm::DenseMap<const Port *, std::string_view> storageTypesOf(const Kernel &kern
 std::string masterOptionsOf(const Port &port) {
   std::string options = fmt::format(" bundle={} offset={}", port.bundle,
                                     port.offsetBundle.empty() ? "direct" : "slave");
-  if (port.passing == Port::Passing::Pointer && !port.shape.empty() && port.shape.front() != 0)
+  if (!port.isReinterpreted && port.memory->dimensions.front().size != port.shape.front())
     options += fmt::format(" depth={}", port.shape.front());
   if (port.isRead)
     options += fmt::format(" max_read_burst_length={} num_read_outstanding={}", port.maxReadBurst,

@@ -277,7 +277,7 @@ private:
   }
 
   bool nestsLoad(const Op &op, const Use &use, const Cursor &cursor) {
-    if (!op.is(Opcode::Load) || op.inBurst || !hasRoom(op, use, cursor.block))
+    if (!op.is(Opcode::Load) || op.inBurst || op.isVolatile() || !hasRoom(op, use, cursor.block))
       return false;
     const auto store = cursor.nextStore.find(op.memory);
     if (!isRom(*op.memory) && (use.anchor > cursor.nextBarrier ||

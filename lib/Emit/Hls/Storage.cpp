@@ -5,6 +5,7 @@
 #include "weir/Analysis/Trips.h"
 
 #include "weir/Graph/Arguments.h"
+#include "weir/Graph/Pointers.h"
 
 #include <fmt/format.h>
 
@@ -82,7 +83,8 @@ void declareChannel(Unit &unit, const Channel &channel, const Block &function) {
 /// An access is in bounds, so its subscript needs a cast only if two values with the same low
 /// bits are possible there.
 Expr subscriptOf(Unit &unit, const Op &subscript, uint64_t size) {
-  Expr value = valueOf(unit, subscript);
+  const bool isSigned = mayBeNegative(subscript, size);
+  Expr value = valueOf(unit, subscript, isSigned);
   if (value.range && size != 0 && subscript.width() < Interval::maxBits) {
     const Wide modulus = Wide{1} << subscript.width();
     const Wide bound = std::min<Wide>(size, modulus);
@@ -91,9 +93,11 @@ Expr subscriptOf(Unit &unit, const Op &subscript, uint64_t size) {
       value.range =
           Interval{std::max<Wide>(value.range->low, 0), std::min(value.range->high, bound - 1)};
   }
-  value = exact(value, subscript.width(), false);
+  value = exact(value, subscript.width(), isSigned);
+  const bool isVariable =
+      (subscript.is(Opcode::ZExt) ? *subscript.operands[0] : subscript).isLeaf();
   return value.type.kind == CppType::Kind::Opaque && value.precedence == Precedence::Postfix &&
-                 !subscript.isLeaf()
+                 !isVariable
              ? cast(value, value.type.width, value.type.isSigned)
              : value;
 }
@@ -164,6 +168,47 @@ Expr takeBeat(Unit &unit, const Port &port, const std::string &element) {
                        word.type);
 }
 
+bool isDeclaredVolatile(const Port &port) {
+  const llvm::StringRef declaration = port.declaration;
+  return declaration.starts_with("volatile ") || declaration.starts_with("const volatile ");
+}
+
+std::string placeInPort(Unit &unit, const Op &op, const Port &port) {
+  const std::string name = unit.use(&port).name;
+  const std::string type = fmt::format("{}{}{}", op.width() != 0 ? "const " : "",
+                                       port.isVolatile ? "volatile " : "", port.element.spelling);
+  const bool isReference = port.passing == Port::Passing::Reference;
+  std::string subscripts = sourceSubscriptsOf(unit, op, port);
+  if (port.isReinterpreted)
+    return fmt::format("(({} *){}{}){}", type, isReference ? "&" : "", name,
+                       subscripts.empty() ? "[0]" : subscripts);
+  // An array of one element may be a scalar port.
+  if (subscripts.empty() && !isReference)
+    for (auto rank = std::max<ptrdiff_t>(llvm::count(port.declaration, '['), 1); rank > 0; --rank)
+      subscripts += "[0]";
+  std::string place = name + subscripts;
+  if (isReference && !subscripts.empty())
+    place = subscripts == "[0]" ? name : fmt::format("(&{}){}", name, subscripts);
+  // A struct has no volatile copy constructor or assignment.
+  if (port.element.kind == DataType::Kind::Struct)
+    return isDeclaredVolatile(port)
+               ? fmt::format("const_cast<{} &>({})", port.element.spelling, place)
+               : place;
+  return port.isVolatile && !isDeclaredVolatile(port)
+             ? fmt::format("static_cast<{} &>({})", type, place)
+             : place;
+}
+
+/// A volatile `ap_int` or `ap_fixed` can only be copied, to and from its own type.
+std::string copied(const Port &port, const std::string &value) {
+  const bool isClass =
+      port.element.kind == DataType::Kind::ApInt || port.element.kind == DataType::Kind::ApFixed;
+  return isClass && port.passing != Port::Passing::Stream &&
+                 (port.isVolatile || isDeclaredVolatile(port))
+             ? fmt::format("{}({})", port.element.spelling, value)
+             : value;
+}
+
 const Symbol &localOf(Unit &unit, const Op &op) {
   if (op.channel != nullptr)
     return unit.use(op.channel);
@@ -195,14 +240,8 @@ void declareStorage(Unit &unit, const Block &function) {
 }
 
 std::string placeOf(Unit &unit, const Op &op) {
-  if (const Port *port = portOf(op)) {
-    const std::string name = unit.use(port).name;
-    if (!op.subscripts().empty())
-      return name + sourceSubscriptsOf(unit, op, *port);
-    const bool isIndirect =
-        port->passing == Port::Passing::Pointer || port->passing == Port::Passing::Array;
-    return isIndirect ? name + "[0]" : name;
-  }
+  if (const Port *port = portOf(op))
+    return placeInPort(unit, op, *port);
   std::string text = localOf(unit, op).name;
   for (const auto [subscript, dimension] : llvm::zip(op.subscripts(), op.memory->dimensions))
     text += '[' + subscriptOf(unit, *subscript, dimension.size).text + ']';
@@ -223,8 +262,9 @@ Expr fetch(Unit &unit, const Op &op) {
   const std::string object =
       isStream(op) ? streamMember(unit, *op.channel, "read()") : placeOf(unit, op);
   if (const Port *port = portOf(op))
-    return op.channel != nullptr && !isStream(op) ? takeBeat(unit, *port, object)
-                                                  : fromPortType(unit, port->element, object);
+    return op.channel != nullptr && !isStream(op) && !port->isVolatile
+               ? takeBeat(unit, *port, copied(*port, object))
+               : fromPortType(unit, port->element, copied(*port, object));
   Expr word = Expr::primary(object, localOf(unit, op).type);
   // A table's C type may be wider than its words.
   if (!op.type.isFloat)
@@ -238,8 +278,8 @@ std::string send(Unit &unit, const Op &op) {
                            ? CppType::ap(op.storedValue()->width(), port->element.isSigned)
                            : localOf(unit, op).type;
   const Expr value = valueOf(unit, *op.storedValue(), type.isSigned);
-  const std::string text =
-      port != nullptr ? toPortType(unit, port->element, value) : assignable(value, type);
+  const std::string text = port != nullptr ? copied(*port, toPortType(unit, port->element, value))
+                                           : assignable(value, type);
   if (isStream(op))
     return fmt::format("{}({});", streamMember(unit, *op.channel, "write"), text);
   return fmt::format("{} = {};", placeOf(unit, op), text);

@@ -250,6 +250,11 @@ Expr indexOf(Unit &unit, const Op &op) {
 }
 
 Expr inputOf(Unit &unit, const Port &port) {
+  if (port.isAddressUsed)
+    return Expr::primary(fmt::format("uint64_t({}{})",
+                                     port.passing == Port::Passing::Reference ? "&" : "",
+                                     unit.use(&port).name),
+                         CppType::native(64, false));
   return fromPortType(unit, port.element, unit.use(&port).name);
 }
 

@@ -1,5 +1,7 @@
 #include "Address.h"
 
+#include "weir/Graph/Pointers.h"
+
 #include <numeric>
 
 namespace weir::frontend {
@@ -10,7 +12,9 @@ constexpr unsigned subscriptBits = 32;
 constexpr size_t maxTargets = 8;
 
 Range rangeOf(const Term &term) {
-  const Range known = term.isSigned ? term.index->signedRange() : term.index->unsignedRange();
+  Range known = term.isSigned ? term.index->signedRange() : term.index->unsignedRange();
+  if (known && term.isNeverNegative)
+    known = Interval{std::max<Wide>(known->low, 0), std::max<Wide>(known->high, 0)};
   if (!known || !term.promised)
     return known ? known : term.promised;
   const Interval both{std::max(known->low, term.promised->low),
@@ -18,11 +22,16 @@ Range rangeOf(const Term &term) {
   return both.low <= both.high ? both : term.promised;
 }
 
-/// The one element of `size` bytes that `offset` always falls in, if there is one.
-std::optional<int64_t> soleElement(const Offset &offset, int64_t size) {
+Range rangeOf(const Offset &offset) {
   Range range = Interval{offset.constant, offset.constant};
   for (const Term &term : offset.terms)
     range = addRanges(range, multiplyRanges(rangeOf(term), Interval{term.stride, term.stride}));
+  return range;
+}
+
+/// The one element of `size` bytes that `offset` always falls in, if there is one.
+std::optional<int64_t> soleElement(const Offset &offset, int64_t size) {
+  const Range range = rangeOf(offset);
   if (!range || range->signedBits() > 64 ||
       floorDivide(range->low, size) != floorDivide(range->high, size))
     return std::nullopt;
@@ -171,7 +180,20 @@ private:
     addPadding(place, 1);
   }
 
+  /// Where an array has no size, a subscript is signed from `subscriptBits` on, and only then.
   Op *subscriptOf(const Shape &array, const Offset &offset, int64_t unit) const {
+    Op *subscript = wrappedSubscriptOf(array, offset, unit);
+    if (array.count != 0)
+      return subscript;
+    const Range range = rangeOf(offset);
+    if (!range || range->low < 0)
+      return build.resize(subscript, std::max(subscript->width(), subscriptBits), true);
+    return subscript->width() < 64 && mayBeNegative(*subscript, 0)
+               ? build.resize(subscript, subscript->width() + 1)
+               : subscript;
+  }
+
+  Op *wrappedSubscriptOf(const Shape &array, const Offset &offset, int64_t unit) const {
     if (offset.terms.size() == 1 && offset.constant == 0 && offset.terms.front().stride == unit)
       return offset.terms.front().index;
     unsigned width = subscriptBits;
@@ -223,10 +245,19 @@ private:
     // One spare bit keeps a small overrun visible.
     flat = build.resize(flat, array.count != 0 ? llvm::Log2_64(array.bytes / unit) + 2
                                                : std::max(flat->width(), subscriptBits));
+    // The quotient must round down, so a negative number is first raised by whole elements.
+    const unsigned width = flat->width();
+    llvm::APInt raise(width + 1, 0);
+    if (mayBeNegative(*flat, array.count)) {
+      raise = llvm::APInt::getOneBitSet(width + 1, width - 1).udiv(size / unit) + 1;
+      flat = build.add(build.resize(flat, width + 2, true),
+                       build.constant(raise.zext(width + 2) * (size / unit)));
+    }
     rest.add(build.withConstant(Opcode::URem, flat, size / unit), false, unit,
              Interval{0, (size / unit) - 1});
     rest.mayLeaveMember = true;
-    return build.withConstant(Opcode::UDiv, flat, size / unit);
+    return build.sub(build.resize(build.withConstant(Opcode::UDiv, flat, size / unit), width),
+                     build.constant(raise.trunc(width)));
   }
 
   Builder &build;
@@ -267,7 +298,7 @@ void Offset::add(Op *index, bool isSigned, int64_t stride, Range promised) {
     terms.push_back({index, isSigned, stride, promised});
 }
 
-void Offset::walk(Op *index, bool isSigned, int64_t stride) {
+void Offset::walk(Op *index, bool isSigned, int64_t stride, bool isNeverNegative) {
   if (index->isZero() || stride == 0)
     return;
   // The subscript before may have been one past the end.
@@ -276,7 +307,10 @@ void Offset::walk(Op *index, bool isSigned, int64_t stride) {
       term.promised->high += 1;
   const Range range = rangeOf({index, isSigned});
   mayLeaveMember |= stride < 0 || (range && range->high <= 0);
+  const size_t earlier = terms.size();
   add(index, isSigned, stride);
+  if (terms.size() > earlier)
+    terms.back().isNeverNegative = isNeverNegative;
 }
 
 uint64_t Offset::granule() const {

@@ -12,6 +12,8 @@ struct Term {
   int64_t stride = 0;
   /// What the index must be within, since it is the subscript of an array of known size.
   Range promised;
+  /// Known from the source, where the range of `index` does not show it.
+  bool isNeverNegative = false;
 
   bool operator==(const Term &) const = default;
 };
@@ -26,7 +28,7 @@ struct Offset {
   bool operator==(const Offset &) const = default;
   void add(Op *index, bool isSigned, int64_t stride, Range promised = {});
   /// Pointer arithmetic, which unlike a subscript may lead anywhere in the object.
-  void walk(Op *index, bool isSigned, int64_t stride);
+  void walk(Op *index, bool isSigned, int64_t stride, bool isNeverNegative = false);
   /// The largest number that divides every value it can have; 0 if it is zero.
   uint64_t granule() const;
 };

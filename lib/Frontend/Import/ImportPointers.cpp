@@ -12,6 +12,46 @@ using llvm::dyn_cast;
 constexpr unsigned distanceBits = 32;
 constexpr unsigned addressBits = 64;
 
+/// Takes a signed sum not to overflow, as the source may. `assumed` holds what is being proved, so
+/// that a counter that starts at zero and only grows passes.
+bool isNeverNegative(llvm::Value &value, llvm::ScalarEvolution &evolution,
+                     const llvm::Instruction &at, llvm::SmallPtrSetImpl<llvm::Value *> &assumed) {
+  constexpr size_t mostValues = 64;
+  const llvm::SCEV *form = evolution.getSCEV(&value);
+  if (!assumed.insert(&value).second || evolution.isKnownNonNegative(form))
+    return true;
+  auto *instruction = dyn_cast<llvm::Instruction>(&value);
+  const auto *arithmetic = dyn_cast<llvm::OverflowingBinaryOperator>(&value);
+  if (llvm::isa<llvm::SExtInst, llvm::PHINode, llvm::SelectInst>(value) ||
+      (arithmetic && arithmetic->hasNoSignedWrap() &&
+       arithmetic->getOpcode() != llvm::Instruction::Sub))
+    return assumed.size() < mostValues &&
+           llvm::all_of(
+               llvm::drop_begin(instruction->operands(),
+                                llvm::isa<llvm::SelectInst>(value) ? 1 : 0),
+               [&](llvm::Value *operand) {
+                 return isNeverNegative(*operand, evolution, at, assumed);
+               });
+  // What holds where the pointer is made says nothing of the values of earlier iterations.
+  const bool isFixed =
+      llvm::isa<llvm::ExtractValueInst>(value) && instruction->getParent()->isEntryBlock();
+  return isFixed && evolution.isKnownPredicateAt(llvm::CmpInst::ICMP_SGE, form,
+                                                 evolution.getZero(value.getType()), &at);
+}
+
+bool isNeverNegative(llvm::Value &value, llvm::ScalarEvolution &evolution,
+                     const llvm::Instruction &at) {
+  llvm::SmallPtrSet<llvm::Value *, 8> assumed;
+  return isNeverNegative(value, evolution, at, assumed);
+}
+
+/// Only there does a sign cost anything: as many gates again in the adder of each address.
+bool isUnsized(const Target &target) { return target.object && target.object->shape->bytes == 0; }
+
+bool hasBusAddress(const Target &target) {
+  return target.object && target.object->port && target.object->port->isAddressUsed;
+}
+
 } // namespace
 
 Pointer Importer::pointerOf(llvm::Value *value) {
@@ -46,7 +86,8 @@ Pointer Importer::advance(llvm::GEPOperator &step) {
         offset.add(index, true, at.getSequentialElementStride(layout),
                    Interval{0, outer->getArrayNumElements() - 1});
       else
-        offset.walk(index, true, at.getSequentialElementStride(layout));
+        offset.walk(index, true, at.getSequentialElementStride(layout),
+                    isUnsized(target) && isNeverNegative(*at.getOperand(), evolution, *current));
     }
   }
   if (auto *instruction = dyn_cast<llvm::Instruction>(&step);
@@ -59,6 +100,7 @@ Pointer Importer::advance(llvm::GEPOperator &step) {
 Importer::PointerCoding Importer::codingOf(const llvm::Loop &loop, llvm::Value &pointer) {
   llvm::SetVector<llvm::Value *> sources;
   sources.insert(&pointer);
+  PointerCoding coding;
   Pointer roots;
   uint64_t unit = 0;
   bool entersMember = false;
@@ -71,6 +113,7 @@ Importer::PointerCoding Importer::codingOf(const llvm::Loop &loop, llvm::Value &
     }
     if (llvm::isa<llvm::LoadInst>(instruction)) {
       roots.emplace_back();
+      coding.onlyRises = false;
       for (llvm::Value *root : storedPointers.rootsOf(*instruction)) {
         roots.append(pointerOf(root));
         unit = std::gcd(unit, storedPointers.alignmentIn(*root));
@@ -86,13 +129,16 @@ Importer::PointerCoding Importer::codingOf(const llvm::Loop &loop, llvm::Value &
       llvm::APInt constant(addressBits, 0);
       step->collectOffset(layout, addressBits, terms, constant);
       unit = std::gcd(unit, constant.abs().getZExtValue());
-      for (const auto &[index, stride] : terms)
+      coding.onlyRises &= constant.isNonNegative();
+      for (const auto &[index, stride] : terms) {
         unit = std::gcd(unit, stride.abs().getZExtValue());
+        coding.onlyRises &=
+            stride.isNonNegative() && evolution.isKnownNonNegative(evolution.getSCEV(index));
+      }
       entersMember |= step->getNumIndices() > 1;
     }
   }
 
-  PointerCoding coding;
   for (const Target &root : roots) {
     auto *base =
         llvm::find_if(coding.bases, [&](const Target &each) { return each.object == root.object; });
@@ -102,6 +148,7 @@ Importer::PointerCoding Importer::codingOf(const llvm::Loop &loop, llvm::Value &
     } else if (base->offset != root.offset) {
       unit = std::gcd(unit, std::gcd(base->offset.granule(), root.offset.granule()));
       base->offset.mayLeaveMember = true;
+      coding.onlyRises = false;
     }
   }
   if (coding.bases.empty())
@@ -142,7 +189,7 @@ Pointer Importer::decode(const PointerCoding &coding, llvm::ArrayRef<Op *> parts
   Pointer pointer = coding.bases;
   for (auto [index, target] : llvm::enumerate(pointer)) {
     target.guard = pointer.size() == 1 ? build.boolean(true) : build.equals(parts[1], index);
-    target.offset.walk(parts[0], true, coding.unit);
+    target.offset.walk(parts[0], true, coding.unit, coding.onlyRises && isUnsized(target));
   }
   return pointer;
 }
@@ -157,6 +204,16 @@ Op *Importer::addressOf(const Pointer &pointer) {
   return address;
 }
 
+Op *Importer::busAddressOf(const Pointer &pointer) {
+  Op *address = addressOf(pointer);
+  for (const Target &target : llvm::make_filter_range(pointer, hasBusAddress))
+    address = build.select(
+        target.guard,
+        build.add(build.input(*target.object->port), flatten(build, target.offset, 1, addressBits)),
+        address);
+  return address;
+}
+
 Pointer Importer::loadPointer(llvm::LoadInst &load) {
   Op *address = accesses.load(pointerOf(load.getPointerOperand()), {addressBits}, predicate);
   Op *number = build.extract(address, Object::offsetBits, addressBits - Object::offsetBits);
@@ -167,10 +224,11 @@ Pointer Importer::loadPointer(llvm::LoadInst &load) {
         pointer.emplace_back(build.equals(number, object.address() >> Object::offsetBits), &object);
     const uint64_t unit = storedPointers.alignmentIn(*root);
     const unsigned zeros = llvm::Log2_64(unit);
-    const unsigned width =
-        object.shape->bytes != 0 ? llvm::Log2_64(object.shape->bytes) + 1 : distanceBits;
+    const unsigned width = isUnsized(target)
+                               ? std::min(zeros + distanceBits, Object::offsetBits - 1)
+                               : llvm::Log2_64(object.shape->bytes) + 1;
     if (zeros < std::min(width, distanceBits - 1)) {
-      target.offset.walk(build.extract(address, zeros, width - zeros), false, unit);
+      target.offset.walk(build.extract(address, zeros, width - zeros), isUnsized(target), unit);
       target.offset.mayLeaveMember = true;
     }
   }
@@ -190,8 +248,15 @@ Op *Importer::comparePointers(llvm::ICmpInst &comparison) {
           return flatten(build, target.offset, unit, distanceBits);
         return build.constant(distanceBits, target.object ? target.object->number + 1 : 0);
       };
-      Op *first = numberOf(a);
-      Op *holds = compareIntegers(comparison.getSignedPredicate(), first, numberOf(b));
+      const bool needsAddresses = a.object != b.object && (hasBusAddress(a) || !a.object) &&
+                                  (hasBusAddress(b) || !b.object);
+      const auto addressOfTarget = [&](const Target &target) {
+        return busAddressOf({{build.boolean(true), target.object, target.offset}});
+      };
+      Op *first = needsAddresses ? addressOfTarget(a) : numberOf(a);
+      Op *holds = needsAddresses
+                      ? compareIntegers(comparison.getPredicate(), first, addressOfTarget(b))
+                      : compareIntegers(comparison.getSignedPredicate(), first, numberOf(b));
       result = build.bitOr(result, build.bitAnd(build.bitAnd(a.guard, b.guard), holds));
     }
   return result;

@@ -38,6 +38,11 @@ Op *Importer::valueOf(llvm::Value *value) {
 void Importer::importInstruction(llvm::Instruction &instruction) {
   if (auto *store = dyn_cast<llvm::StoreInst>(&instruction)) {
     llvm::Value *stored = store->getValueOperand();
+    if (auto *cast = dyn_cast<llvm::PtrToIntOperator>(stored);
+        cast && store->hasMetadata(rawCopyTag))
+      stored = cast->getPointerOperand();
+    if (store->isVolatile())
+      accesses.flush();
     Op *value = stored->getType()->isPointerTy() ? addressOf(pointerOf(stored)) : valueOf(stored);
     accesses.store(pointerOf(store->getPointerOperand()), value, predicate);
   } else if (instruction.getType()->isPointerTy()) {
@@ -93,7 +98,7 @@ Op *Importer::importValue(llvm::Instruction &instruction) {
     return asType(build, operand(0), typeOf(instruction));
   case llvm::Instruction::PtrToInt:
   case llvm::Instruction::PtrToAddr:
-    return asType(build, addressOf(pointerOf(instruction.getOperand(0))), typeOf(instruction));
+    return asType(build, busAddressOf(pointerOf(instruction.getOperand(0))), typeOf(instruction));
   case llvm::Instruction::Select:
   case llvm::Instruction::ICmp:
   case llvm::Instruction::FCmp:

@@ -59,6 +59,7 @@ private:
   struct PointerCoding {
     Pointer bases;
     int64_t unit = 1;
+    bool onlyRises = true;
   };
 
   /// A value of the IR that the loop's variables hold.
@@ -105,7 +106,10 @@ private:
   llvm::SmallVector<Op *, 2> encode(const PointerCoding &coding, const Pointer &pointer);
   Pointer decode(const PointerCoding &coding, llvm::ArrayRef<Op *> parts);
   Pointer loadPointer(llvm::LoadInst &load);
+  /// A number that `loadPointer` can turn back into `pointer`.
   Op *addressOf(const Pointer &pointer);
+  /// The same, but the true address where the kernel has been given that.
+  Op *busAddressOf(const Pointer &pointer);
   Op *comparePointers(llvm::ICmpInst &comparison);
 
   // ImportValues.cpp

@@ -24,7 +24,11 @@ struct Object {
 
   /// Where a pointer has to be a number, these many bits hold its offset.
   static constexpr unsigned offsetBits = 40;
-  int64_t address() const { return static_cast<int64_t>(number + 1) << offsetBits; }
+  /// An object without a size starts in the middle of its addresses, as offsets may be negative.
+  int64_t address() const {
+    return (static_cast<int64_t>(number + 1) << offsetBits) +
+           (shape->bytes == 0 ? int64_t{1} << (offsetBits - 1) : 0);
+  }
 };
 
 /// Hands out names that differ, by numbering repeats.

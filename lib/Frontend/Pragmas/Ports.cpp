@@ -1,3 +1,4 @@
+#include "Frontend/Prepare/PortUse.h"
 #include "Pragmas.h"
 #include "weir/Graph/Arguments.h"
 #include "weir/Graph/Pragmas.h"
@@ -43,25 +44,44 @@ bool suits(Protocol protocol, const Port &port, bool isSplitCompletely) {
          protocol == Protocol::AxiLite || protocol == Protocol::AxiMaster;
 }
 
-bool leavesElement(llvm::Value *pointer, llvm::GlobalVariable &storage, const Shape &element) {
-  const StaticPlace place = placeOf(pointer, storage.getDataLayout());
-  if (place.root == &storage)
-    return (place.stride != 0 && place.stride % element.bytes == 0) || place.offset < 0 ||
-           static_cast<uint64_t>(place.offset) >= element.bytes;
-  if (llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(place.root))
-    return false;
-  auto *choice = llvm::dyn_cast<llvm::SelectInst>(place.root);
-  return place.stride != 0 || place.offset != 0 || llvm::isa<llvm::PHINode>(place.root) ||
-         (choice && (leavesElement(choice->getTrueValue(), storage, element) ||
-                     leavesElement(choice->getFalseValue(), storage, element)));
+bool isStreaming(const Port &port) {
+  return port.protocol == Protocol::Axis || port.protocol == Protocol::Fifo;
 }
 
-/// Whether a pointer argument is used as more than the address of one element.
-bool isIndexed(llvm::GlobalVariable &storage, const Shape &element) {
-  return llvm::any_of(accessesOf(storage), [&](llvm::Instruction *access) {
-    llvm::Value *pointer = llvm::getLoadStorePointerOperand(access);
-    return pointer && leavesElement(pointer, storage, element);
+/// Whether each access of a volatile scalar takes part in a handshake.
+bool hasHandshake(const Port &port, bool isRead) {
+  return port.shape.empty() &&
+         (isStreaming(port) || port.protocol == Protocol::Handshake ||
+          port.protocol == Protocol::Ack || (port.protocol == Protocol::Valid && isRead));
+}
+
+/// Turns the loads and stores of a scalar port into the reads and writes of a stream.
+void streamAccesses(Kernel &kernel, Port &port) {
+  const Memory &memory = *std::exchange(port.memory, nullptr);
+  port.channel = &kernel.channels.emplace_back(memory.name, memory.location, memory.element, &port);
+  walk(kernel.body->top, [&](Op &op) {
+    if (op.memory != &memory)
+      return;
+    op.opcode = op.is(Opcode::Load) ? Opcode::Read : Opcode::Write;
+    op.memory = nullptr;
+    op.channel = port.channel;
   });
+}
+
+/// What a kernel finds behind a pointer whose own type does not say.
+const Shape *accessedShape(ShapeTable &shapes, const PortUse &use) {
+  const uint64_t bytes = std::clamp<uint64_t>(use.unit, 1, 128);
+  Shape shape = *shapes.integer(8 * bytes, bytes);
+  if (use.isFloat && (bytes == 4 || bytes == 8)) {
+    shape.scalarKind = DataType::Kind::Float;
+    shape.spelling = bytes == 4 ? "float" : "double";
+  } else if (bytes > 8) {
+    shape.scalarKind = DataType::Kind::ApInt;
+    shape.spelling = fmt::format("ap_uint<{}>", shape.bits);
+  } else {
+    shape.spelling = fmt::format("uint{}_t", shape.bits);
+  }
+  return shapes.add(shape);
 }
 
 [[noreturn]] void refuseUnknownSize(const Port &port, const char *remedy) {
@@ -73,11 +93,19 @@ class PortBuilder {
 public:
   PortBuilder(Lifting &owner, PragmaLog &target)
       : lifting(owner), log(target), kernel(target.kernel) {
-    for (auto [parameter, storage] : llvm::zip(lifting.signature.parameters, lifting.portStorage)) {
+    for (auto [parameter, use] : llvm::zip(lifting.signature.parameters, findPortUses(lifting))) {
       Port &port = add(parameter);
-      if (port.shape.size() == 1 && port.shape.front() == 0 && port.passing != Passing::Array &&
-          !(storage && isIndexed(*storage, *parameter.element)))
+      Request &request = requests[&port];
+      request.use = use;
+      // As for `void *`.
+      port.isReinterpreted = port.passing != Passing::Value && parameter.element->spelling.empty();
+      if (port.isReinterpreted)
+        request.element = accessedShape(lifting.program.shapes, use);
+      if (port.shape == std::vector<uint64_t>{0} && port.passing != Passing::Array &&
+          use.reach != PortUse::Reach::Beyond)
         port.shape.clear();
+      else if (port.passing == Passing::Reference && use.reach == PortUse::Reach::Beyond)
+        port.shape = {0};
       if (port.passing == Passing::Stream && !port.shape.empty())
         addMembers(port, parameter);
     }
@@ -112,6 +140,7 @@ public:
 private:
   struct Request {
     const Shape *element = nullptr;
+    PortUse use;
     bool hasProtocol = false;
     std::optional<Packing> packing;
     std::string storageType;
@@ -202,6 +231,11 @@ private:
     });
   }
 
+  static bool isArrayOfOne(const Port &port) {
+    return port.passing == Passing::Array &&
+           llvm::all_of(port.shape, [](uint64_t size) { return size == 1; });
+  }
+
   void applyToPort(const PragmaUse &use, Pragma &pragma, Port &port) {
     const std::string mode = use.source.word("mode");
     const auto protocol = protocolOf(mode);
@@ -210,6 +244,8 @@ private:
       port.offsetBundle = use.source.find("bundle") ? use.source.word("bundle") : "control";
       return setRegisterOffset(use, pragma, port);
     }
+    if (protocol && protocol < Protocol::Memory && isArrayOfOne(port))
+      port.shape.clear();
     if (!mode.empty() && mode != "ap_auto" &&
         (!protocol || !suits(*protocol, port, isSplitCompletely(port))))
       return log.ignore(pragma, fmt::format("'{}' cannot have mode {}", port.name, mode));
@@ -366,6 +402,13 @@ private:
   }
 
   void chooseDefault(Port &port) {
+    const PortUse &use = requests[&port].use;
+    if (isArrayOfOne(port) && isSplitCompletely(port))
+      port.shape.clear();
+    if (port.passing == Passing::Pointer && port.shape.empty() &&
+        (use.stray || use.identityTest || use.addressUse ||
+         (port.isReinterpreted && use.unit != 0)))
+      port.shape = {0};
     if (port.passing == Passing::Stream) {
       port.protocol = Protocol::Fifo;
     } else if (!port.shape.empty() && port.shape.front() != 0) {
@@ -373,20 +416,84 @@ private:
     } else if (!port.shape.empty()) {
       port.protocol = Protocol::AxiMaster;
       port.offsetBundle = "control";
+      const llvm::Instruction *test = use.addressUse ? use.addressUse : use.identityTest;
+      Diagnostic choice = remark(
+          "pointer-as-m-axi", port.location,
+          fmt::format("'{}' {}, so it becomes an m_axi port", port.name,
+                      test && !use.stray ? "is used as an address" : "is indexed and has no size"));
+      if (use.reach == PortUse::Reach::Members)
+        choice.notes.emplace_back(lifting.program.locate(*use.stray),
+                                  "this may leave its first element");
       log.diagnostics.report(
-          remark("pointer-as-m-axi", port.location,
-                 fmt::format("'{}' is indexed and has no size, so it becomes an m_axi port",
-                             port.name))
-              .help("declare it as an array, or give it an interface pragma with depth="));
-    } else if (port.passing == Passing::Reference || port.passing == Passing::Pointer) {
+          std::move(choice).help("declare it as an array, or give it an interface pragma"));
+    } else if (port.passing != Passing::Value && port.passing != Passing::Return) {
       port.protocol = undecided;
     }
   }
 
+  /// Only `m_axi` has a base address, and any number of elements.
+  void checkAddress(Port &port, const PortUse &use) {
+    const Program &program = lifting.program;
+    const char *remedy = "make it an m_axi port";
+    if (port.protocol == Protocol::AxiMaster) {
+      port.isAddressUsed = use.identityTest || use.addressUse;
+      return;
+    }
+    if (use.addressUse)
+      program.refuse(
+          *use.addressUse, "port-address",
+          fmt::format("this needs the address of '{}', and its port has none", port.name), remedy);
+    if (use.identityTest)
+      log.diagnostics.report(
+          warning("pointer-test", program.locate(*use.identityTest),
+                  fmt::format("the port of '{}' has no address: it is never null, and never the "
+                              "same as another",
+                              port.name))
+              .help(remedy));
+    if (use.stray && port.shape.empty() && port.passing == Passing::Pointer)
+      log.diagnostics.report(
+          warning(
+              "pointer-reach", program.locate(*use.stray),
+              fmt::format("the pragma makes one element of '{}', and this may leave it", port.name))
+              .help("declare it as a reference if it is one element, and else as an array"));
+  }
+
+  /// A streamed array moves each element once, whatever the kernel does with it.
+  void keepVolatile(Port &port, Request &request) {
+    const PortUse &use = request.use;
+    port.isVolatile = use.isVolatile && (port.shape.empty() || !isStreaming(port));
+    if (!port.isVolatile)
+      return;
+    if (hasHandshake(port, use.isLoaded) && use.partialAccess && !port.isReinterpreted)
+      lifting.program.refuse(
+          *use.partialAccess, "volatile-member",
+          fmt::format(
+              "each access of the volatile '{}' moves a whole word, and this uses only part "
+              "of one",
+              port.name),
+          "pass it as an hls::stream, and read or write whole elements");
+    if (hasHandshake(port, use.isLoaded) && use.isLoaded && use.isStored && use.isRepeated)
+      fail(error("stream-direction", port.location,
+                 fmt::format("the volatile '{}' has a handshake, and is both read and written",
+                             port.name))
+               .help("use one argument for each direction"));
+    // Moving whole elements would touch the registers beside the one that is meant.
+    if (port.protocol != Protocol::AxiMaster || !use.partialAccess || port.isReinterpreted)
+      return;
+    uint64_t bytes = request.element->bytes;
+    for (const uint64_t size : port.shape)
+      bytes *= size;
+    request.element = accessedShape(lifting.program.shapes, use);
+    port.shape = {bytes / request.element->bytes};
+    port.isReinterpreted = true;
+  }
+
   const Shape *finish(Port &port) {
-    const Request &request = requests[&port];
+    Request &request = requests[&port];
     if (!request.hasProtocol)
       chooseDefault(port);
+    checkAddress(port, request.use);
+    keepVolatile(port, request);
     if (!port.shape.empty() && port.shape.front() == 0 && port.protocol != Protocol::AxiMaster)
       refuseUnknownSize(port, "declare it as an array, or add depth= to its interface pragma");
     const bool isAxi = port.protocol == Protocol::Axis || port.protocol == Protocol::AxiLite ||
@@ -406,7 +513,13 @@ private:
     const std::vector<Port *> ports = find(parameter.name);
     Port &port = *ports.front();
     if (port.passing != Passing::Stream) {
-      port.memory = &objects.memoryAt(objects.addPort(storage, port, port.shape, word), 0);
+      // On a bus, `depth=` sizes only a simulation.
+      std::vector<uint64_t> dimensions = port.shape;
+      if (port.protocol == Protocol::AxiMaster &&
+          (llvm::is_contained(parameter.dimensions, 0U) ||
+           requests[&port].use.reach == PortUse::Reach::Beyond))
+        dimensions.front() = 0;
+      port.memory = &objects.memoryAt(objects.addPort(storage, port, dimensions, word), 0);
       port.memory->storageType = requests[&port].storageType;
       port.memory->storage = storageTypeNamed(requests[&port].storageType);
       if (port.protocol == Protocol::Memory)
@@ -461,9 +574,12 @@ void finishPorts(Kernel &kernel, const Importer &importer) {
   for (Port &port : kernel.ports) {
     port.isRead |= port.passing == Passing::Value;
     port.isWritten |= port.passing == Passing::Return;
-    const bool isStreamed = port.protocol == Protocol::Axis || port.protocol == Protocol::Fifo;
-    if (isStreamed && port.memory)
+    if (isStreaming(port) && port.memory)
       port.isRead &= importer.isReadBySource(*port.memory);
+    // One that is read once and written once needs no more than any scalar has.
+    if (port.isVolatile && port.protocol != undecided && hasHandshake(port, port.isRead) &&
+        (isStreaming(port) || port.isRead != port.isWritten))
+      streamAccesses(kernel, port);
     if (port.channel && port.isRead && port.isWritten)
       fail(error("stream-direction", port.location,
                  fmt::format("the stream '{}' is both read and written", port.name))

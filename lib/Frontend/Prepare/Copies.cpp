@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/KnownBits.h>
 
 namespace weir::frontend {
@@ -22,6 +23,8 @@ struct Contents {
   bool isPort = false;
   /// There is one element, and the run may stop short of its padding.
   bool isSingle = false;
+  /// Behind a pointer argument, whose type says less of the bytes than that of a variable.
+  bool isUnsized = false;
 };
 
 /// Its size without padding at the end, which an assignment does not copy.
@@ -52,19 +55,21 @@ Contents contentsAt(Program &program, llvm::Value *pointer, std::optional<uint64
   StaticPlace place = placeOf(pointer, layout);
   const Variable *variable = program.variableOf(*place.root);
   bool mayLeaveMember = false;
+  const bool isUnsized = variable && variable->port && variable->shape->bytes == 0;
   for (const Shape *shape = variable ? variable->shape : nullptr;
-       shape && shape->bytes + shape->count != 0;) {
+       shape && (shape->bytes + shape->count != 0 || (isUnsized && shape == variable->shape));) {
     const auto fits = [&](const Shape &part) {
       return place.offset == 0 && place.stride % part.bytes == 0;
     };
-    if (length >= dataBytes(*shape) && length <= shape->bytes && place.offset == 0 &&
-        place.stride == 0)
-      return {shape, variable->port.has_value(), true};
+    if (shape->bytes != 0 && length >= dataBytes(*shape) && length <= shape->bytes &&
+        place.offset == 0 && place.stride == 0)
+      return {shape, variable->port.has_value(), true, isUnsized};
     if (shape->is(Shape::Kind::Array) && shape->element->bytes != 0) {
       shape = shape->element;
       place.offset = llvm::mod(place.offset, shape->bytes);
       if (fits(*shape) && (length ? *length % shape->bytes == 0 : !shape->is(Shape::Kind::Array)))
-        return {mayLeaveMember && !isDense(*shape) ? nullptr : shape, variable->port.has_value()};
+        return {mayLeaveMember && !isDense(*shape) ? nullptr : shape, variable->port.has_value(),
+                false, isUnsized};
       if (place.stride % shape->bytes == 0)
         place.stride = 0;
     } else if (const Shape::Field *field = shape->fieldAt(place.offset)) {
@@ -89,19 +94,24 @@ public:
     builder.CollectMetadataToCopy(&target, {program.context.getMDKindID(rawCopyTag)});
   }
 
-  void run(const Shape &element) {
+  /// Only a copy between pointer arguments can be longer than 4 GiB.
+  void run(const Shape &element, bool mayBeLong) {
     auto *transfer = dyn_cast<llvm::MemTransferInst>(&call);
     const Ends start{call.getRawDest(), transfer ? transfer->getRawSource() : nullptr};
     llvm::Value *length = builder.CreateZExtOrTrunc(call.getLength(), builder.getInt32Ty());
     const llvm::DataLayout &layout = call.getDataLayout();
     if (llvm::isa<llvm::MemMoveInst>(call) &&
         !areDistinct(placeOf(start.to, layout).root, placeOf(start.from, layout).root))
-      backwards = builder.CreateICmpUGT(start.to, start.from);
+      backwards = builder.Insert(new llvm::ICmpInst(llvm::CmpInst::ICMP_UGT, start.to, start.from));
+    if (backwards)
+      llvm::cast<llvm::Instruction>(backwards)->setMetadata(rawCopyTag,
+                                                            llvm::MDNode::get(program.context, {}));
     if (backwards && !isMultiple(element.bytes))
       return repeat(start, *program.shapes.integer(8, 1), length, false);
 
     llvm::Value *size = builder.getInt32(element.bytes);
-    llvm::Value *count = builder.CreateUDiv(length, size);
+    llvm::Value *count = mayBeLong ? builder.CreateTrunc(countOf(element.bytes), length->getType())
+                                   : builder.CreateUDiv(length, size);
     repeat(start, element, count, false);
     if (!isMultiple(element.bytes))
       repeat(advance(start, element.bytes, count), *program.shapes.integer(8, 1),
@@ -118,6 +128,17 @@ private:
   static bool areDistinct(llvm::Value *a, llvm::Value *b) {
     return a != b && llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(a) &&
            llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(b);
+  }
+
+  /// The length in whole elements, without a division where it is written as `n * sizeof(T)`.
+  llvm::Value *countOf(uint64_t size) {
+    using namespace llvm::PatternMatch;
+    llvm::Value *count = nullptr;
+    uint64_t factor = 0;
+    if (match(call.getLength(), m_c_Mul(m_Value(count), m_ConstantInt(factor))) &&
+        factor % size == 0)
+      return builder.CreateMul(count, builder.getInt64(factor / size));
+    return builder.CreateUDiv(call.getLength(), builder.getInt64(size));
   }
 
   bool isMultiple(uint64_t size) const {
@@ -190,14 +211,34 @@ private:
   }
 
   void copy(Ends ends, const Shape &shape, bool isInWord) {
+    startsWord |= !isInWord;
     if (shape.is(Shape::Kind::Array))
       repeat(ends, *shape.element, builder.getInt32(shape.count), isInWord);
     // A struct at a port is one word, which must be written at once.
     for (const Shape::Field &field : shape.fields)
       copy(advance(ends, 1, builder.getInt64(field.byteOffset)), *field.shape, isPort);
-    if (shape.is(Shape::Kind::Scalar) || shape.is(Shape::Kind::Pointer))
-      storeLeaf(builder, ends.to, {&shape},
-                ends.from ? loadLeaf(builder, ends.from, {&shape}) : filler(shape));
+    if (!shape.is(Shape::Kind::Scalar) && !shape.is(Shape::Kind::Pointer))
+      return;
+    storeLeaf(builder, ends.to, {&shape},
+              ends.from ? loadLeaf(builder, ends.from, {&shape}) : filler(shape));
+    if (std::exchange(startsWord, false) && call.isVolatile() && isPort)
+      markVolatile(ends.from ? 2 : 1);
+  }
+
+  /// Of the last `count` accesses, those that are not of a local variable.
+  void markVolatile(unsigned count) {
+    for (llvm::Instruction *access = &*builder.GetInsertPoint(); count != 0;) {
+      access = access->getPrevNode();
+      llvm::Value *pointer = llvm::getLoadStorePointerOperand(access);
+      count -= pointer ? 1 : 0;
+      if (!pointer || llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer)))
+        continue;
+      if (auto *load = dyn_cast<llvm::LoadInst>(access))
+        load->setVolatile(true);
+      else
+        llvm::cast<llvm::StoreInst>(access)->setVolatile(true);
+      access->setMetadata(volatileCopyTag, llvm::MDNode::get(program.context, {}));
+    }
   }
 
   llvm::Value *filler(const Shape &leaf) {
@@ -214,6 +255,7 @@ private:
   llvm::MemIntrinsic &call;
   llvm::IRBuilder<> builder;
   bool isPort;
+  bool startsWord = false;
   /// For an overlapping move: whether it must start at the end.
   llvm::Value *backwards = nullptr;
 };
@@ -232,8 +274,11 @@ bool lowerCopy(Program &program, llvm::MemIntrinsic &call, bool mustLower) {
     return static_cast<double>(shape->leaves()) / static_cast<double>(shape->bytes);
   };
   const Shape *element = to.element ? to.element : from.element;
-  if (to.element && from.element && from.isPort && density(from.element) < density(to.element) &&
-      from.element->is(Shape::Kind::Scalar) && isDense(*from.element))
+  if (to.isUnsized && from.element && (!from.isUnsized || from.element->bytes > to.element->bytes))
+    element = from.element;
+  if (to.element && from.element && from.isPort && !from.isUnsized &&
+      density(from.element) < density(to.element) && from.element->is(Shape::Kind::Scalar) &&
+      isDense(*from.element))
     element = from.element;
   // The ends of a move may be less than an element apart.
   if (llvm::isa<llvm::MemMoveInst>(call) && to.element != from.element && !element->isLeaf())
@@ -250,7 +295,8 @@ bool lowerCopy(Program &program, llvm::MemIntrinsic &call, bool mustLower) {
   if (element == to.element ? to.isSingle : element == from.element && from.isSingle)
     call.setLength(element->bytes);
   if (length != 0)
-    CopyLowering(program, call, to.isPort || from.isPort).run(*element);
+    CopyLowering(program, call, to.isPort || from.isPort)
+        .run(*element, to.isUnsized && (from.isUnsized || llvm::isa<llvm::MemSetInst>(call)));
   call.eraseFromParent();
   return true;
 }

@@ -85,9 +85,13 @@ void bindArgument(Lifting &lifting, unsigned index, llvm::IRBuilderBase &builder
   }
   for (const uint64_t size : llvm::reverse(parameter.dimensions))
     shape = program.shapes.array(shape, size);
+  // LLVM takes any other global to be at an address that is not null.
+  const bool mayBeNull =
+      parameter.passing == Port::Passing::Pointer || parameter.passing == Port::Passing::Array;
   auto *global = new llvm::GlobalVariable(
       lifting.module(), llvm::ArrayType::get(builder.getInt8Ty(), 0), false,
-      llvm::GlobalValue::ExternalLinkage, nullptr, "port." + parameter.name);
+      mayBeNull ? llvm::GlobalValue::ExternalWeakLinkage : llvm::GlobalValue::ExternalLinkage,
+      nullptr, "port." + parameter.name);
   program.attach(*global,
                  program.addVariable({parameter.name, parameter.location, shape, false, index}));
   lifting.portStorage[index] = global;

@@ -1,6 +1,8 @@
 #include "AxiMaster.h"
 
 #include "Block.h"
+#include "HostLayout.h"
+#include "weir/Graph/Pointers.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -12,7 +14,7 @@ namespace {
 constexpr unsigned addressBits = 64;
 constexpr unsigned lengthFieldBits = 8;
 
-unsigned sizeCode(const Port &port) { return llvm::Log2_32(masterElementBytes(port)); }
+unsigned sizeCode(const Port &port) { return llvm::Log2_32(beatBytes(port)); }
 
 /// A power of two: bursts are cut at its multiples, and so never cross a 4 KB boundary.
 unsigned longestBurst(const Mover &mover) {
@@ -90,9 +92,9 @@ public:
       return beat->owner->boolean(true);
     return equal(pending.data.slice(lengthFieldBits + 8, indexBits(userCount)), index);
   }
-  /// Which part of the bus carries the present element of a port.
+  /// Which part of the bus carries the present beat of a port.
   Bits slotOf(const Port &port) const {
-    const unsigned slots = busBytes / masterElementBytes(port);
+    const unsigned slots = busBytes / beatBytes(port);
     if (slots == 1)
       return beat->owner->constant(1, 0);
     return pending.data.slice(lengthFieldBits + sizeCode(port), indexBits(slots)) +
@@ -118,11 +120,14 @@ Bits Mover::request(Bits first, Bits length) const {
   return concat({first.resize(firstBits), length.resize(lengthBits)});
 }
 
-Bits Mover::request(llvm::ArrayRef<Bits> subscripts) const {
+Bits Mover::request(const Op &access, llvm::ArrayRef<Bits> subscripts) const {
   Netlist &netlist = *requests->stream.valid->owner;
   Bits first = netlist.constant(firstBits, 0);
-  for (const auto &[subscript, stride] : llvm::zip(subscripts, stridesOf(*port->memory)))
-    first = first + scale(subscript, stride, firstBits);
+  for (const auto &[place, subscript, stride] :
+       llvm::enumerate(subscripts, stridesOf(*port->memory)))
+    first = first + scale(place == 0 && mayBeNegative(access) ? subscript.resize(firstBits, true)
+                                                              : subscript,
+                          stride, firstBits);
   return request(first, netlist.constant(1, 1));
 }
 
@@ -137,6 +142,8 @@ AxiMasters::AxiMasters(Netlist &target, const Kernel &source, const Device &chip
   netlist.beginSection("The kernel's side of its m_axi ports");
   for (Mover &mover : movers) {
     const unsigned width = mover.port->memory->element.width;
+    if (mover.isWrite && mover.port->isVolatile)
+      mover.isUnanswered = netlist.state(mover.name + "_is_unanswered");
     mover.requests.emplace(netlist, mover.name + "_request", mover.firstBits + mover.lengthBits);
     if (mover.isWrite)
       mover.outgoing.emplace(netlist, mover.name, width);
@@ -148,17 +155,22 @@ AxiMasters::AxiMasters(Netlist &target, const Kernel &source, const Device &chip
 
 void AxiMasters::findMovers(const Region &region) {
   std::map<std::pair<const Port *, bool>, Mover *> found;
+  // Where some requests have a sign, the others need room for one.
+  llvm::DenseMap<Mover *, unsigned> unsignedBits;
   const std::function<void(const Region &)> visit = [&](const Region &ops) {
     for (const Op *op : ops) {
       if (op->is(Opcode::Loop))
         visit(op->loop->body);
+      if (op->isVolatile())
+        taskOfVolatile[op] = &region;
       const Port *port = op->memory != nullptr ? op->memory->port : nullptr;
       if (port == nullptr || port->protocol != Protocol::AxiMaster)
         continue;
       const bool isWrite = op->is(Opcode::Store) || op->isWriteBurst;
       Mover *&mover = found[{port, isWrite}];
       if (mover == nullptr)
-        mover = &movers.emplace_back(port, isWrite, port->rtlName + (isWrite ? "_store" : "_load"));
+        mover = &movers.emplace_back(port, isWrite, port->rtlName + (isWrite ? "_store" : "_load"),
+                                     &region);
       byOperation[op] = mover;
       unsigned firstBits = 0;
       if (op->is(Opcode::Burst)) {
@@ -166,12 +178,31 @@ void AxiMasters::findMovers(const Region &region) {
         mover->lengthBits = std::max(mover->lengthBits, op->operands[1]->width());
       } else if (!op->inBurst) {
         for (const auto &[subscript, stride] : llvm::zip(op->subscripts(), stridesOf(*op->memory)))
-          firstBits = std::max(firstBits, subscript->width() + llvm::Log2_64_Ceil(stride));
+          firstBits = std::max(firstBits, (subscript->is(Opcode::ZExt) && subscript->width() > 32
+                                               ? subscript->operands[0]
+                                               : subscript)
+                                                  ->width() +
+                                              llvm::Log2_64_Ceil(stride));
+        mover->isSigned |= mayBeNegative(*op);
+        if (!mayBeNegative(*op))
+          unsignedBits[mover] = std::max(unsignedBits[mover], firstBits);
       }
       mover->firstBits = std::clamp(firstBits, mover->firstBits, addressBits);
     }
   };
   visit(region);
+  for (const auto &[mover, bits] : unsignedBits)
+    if (mover->isSigned)
+      mover->firstBits = std::clamp(bits + 1, mover->firstBits, addressBits);
+}
+
+Bits AxiMasters::storesAheadOf(const Op &op) const {
+  Bits any;
+  const Region *task = taskOfVolatile.lookup(&op);
+  for (const Mover &mover : movers)
+    if (mover.isUnanswered && mover.task == task && &mover != moverOf(op))
+      any = any ? any | mover.isUnanswered : mover.isUnanswered;
+  return any;
 }
 
 /// Cuts each request into bursts.
@@ -182,21 +213,35 @@ Stream AxiMasters::buildBursts(Mover &mover, Bits mayStart) {
   const unsigned elementBits = addressBits - size;
   Bits base = arguments.at(mover.port).steady.slice(size, elementBits);
   Stream allowed = gate(name + "_allowed", mover.requests->stream, mayStart);
+  unsigned firstBits = mover.firstBits;
+  unsigned lengthBits = mover.lengthBits;
+  const unsigned beats = beatsPerElement(*mover.port);
   // Where calls overlap, the next one may bring its base address before this request is cut.
   const bool carriesBase = overlapsCalls(kernel);
   if (carriesBase)
     allowed.data = concat({allowed.data, base});
+  // From here on, an element is what one beat moves.
+  if (beats > 1) {
+    allowed = buildStage(name + "_whole_elements", allowed);
+    firstBits = std::min(firstBits + indexBits(beats), addressBits);
+    lengthBits += indexBits(beats);
+    const Bits words = allowed.data;
+    allowed.data = concat(
+        {scale(words.slice(0, mover.firstBits).resize(firstBits, mover.isSigned), beats, firstBits),
+         scale(words.slice(mover.firstBits, mover.lengthBits), beats, lengthBits),
+         carriesBase ? words.slice(mover.firstBits + mover.lengthBits, elementBits) : Bits()});
+  }
   const Stream asked = buildSlice(name + "_asked", allowed);
   if (carriesBase)
-    base = asked.data.slice(mover.firstBits + mover.lengthBits, elementBits);
-  const Bits length = asked.data.slice(mover.firstBits, mover.lengthBits);
-  const Bits first = base + asked.data.slice(0, mover.firstBits).resize(elementBits);
+    base = asked.data.slice(firstBits + lengthBits, elementBits);
+  const Bits length = asked.data.slice(firstBits, lengthBits);
+  const Bits first = base + asked.data.slice(0, firstBits).resize(elementBits, mover.isSigned);
 
   // `reach` is the last element of the request, counted from the start of the aligned block that
   // holds `next`.
   const Bits isBusy = netlist.state(name + "_is_busy");
   const Bits next = netlist.reg(name + "_next", elementBits);
-  const Bits reach = netlist.reg(name + "_reach", std::max(mover.lengthBits, lengthFieldBits) + 1);
+  const Bits reach = netlist.reg(name + "_reach", std::max(lengthBits, lengthFieldBits) + 1);
   const unsigned mask = longestBurst(mover) - 1;
   const auto withinBlock = [&](Bits value, unsigned width) {
     return (value & value.like(mask)).resize(width);
@@ -229,7 +274,7 @@ void AxiMasters::buildWrites(const MasterBundle &bundle, llvm::ArrayRef<Mover *>
   for (Mover *mover : writers) {
     netlist.beginSection("Stores to " + mover->port->rtlName);
     mover->outgoing->close();
-    const Stream &in = mover->outgoing->stream;
+    const Stream in = splitIntoBeats(mover->name, mover->outgoing->stream, *mover->port);
     words.push_back(buildQueue(mover->name + "_buffer", in, bufferDepth(*mover), device).out);
     const unsigned width = indexBits(bufferDepth(*mover) + 1);
     const Bits unclaimed = netlist.state(mover->name + "_unclaimed", width);
@@ -251,10 +296,10 @@ void AxiMasters::buildWrites(const MasterBundle &bundle, llvm::ArrayRef<Mover *>
 
   std::vector<Choice> beats;
   for (const auto &[index, mover] : llvm::enumerate(writers)) {
-    const unsigned bytes = masterElementBytes(*mover->port);
-    const Bits element = words[index].data.resize(8 * bytes, mover->port->element.isSigned &&
-                                                                 mover->port->element.kind ==
-                                                                     DataType::Kind::Integer);
+    const unsigned bytes = beatBytes(*mover->port);
+    const Bits element = beatsPerElement(*mover->port) == 1
+                             ? toHostBytes(words[index].data, mover->port->element)
+                             : words[index].data;
     const Bits strobes =
         shift(Opcode::Shl, (~netlist.constant(bytes, 0)).resize(bundle.dataBits / 8),
               padBelow(channel.slotOf(*mover->port), sizeCode(*mover->port)));
@@ -263,6 +308,10 @@ void AxiMasters::buildWrites(const MasterBundle &bundle, llvm::ArrayRef<Mover *>
     words[index].accept(moves & channel.serves(index));
     Bits &unsettled = isUnsettled.try_emplace(mover->port, ~equal(unanswered, 0)).first->second;
     unsettled = unsettled | words[index].valid;
+    if (mover->isUnanswered)
+      netlist.update(mover->isUnanswered,
+                     mover->outgoing->stream.moves() |
+                         (mover->isUnanswered & (words[index].valid | ~equal(unanswered, 0))));
   }
   const Bits beat = lastOf(beats);
   netlist.output(pins + "_WVALID", channel.pending.valid);
@@ -278,10 +327,12 @@ void AxiMasters::buildReads(const MasterBundle &bundle, llvm::ArrayRef<Mover *> 
   const std::string pins = "m_axi_" + bundle.name;
   const bool isBuffered = movers.size() > 1;
   std::vector<Stream> bursts;
+  std::vector<Stream> ends;
   unsigned limit = 1;
   for (Mover *mover : readers) {
     netlist.beginSection("Loads from " + mover->port->rtlName);
     mover->incoming.close();
+    ends.push_back(joinBeats(mover->name, mover->incoming.stream, *mover->port));
     const Bits unsettled = isUnsettled.lookup(mover->port);
     bursts.push_back(buildBursts(*mover, unsettled ? ~unsettled : netlist.boolean(true)));
     limit = std::max(limit, mover->port->readsOutstanding);
@@ -292,18 +343,18 @@ void AxiMasters::buildReads(const MasterBundle &bundle, llvm::ArrayRef<Mover *> 
     const Bits most = reserved.like(bufferDepth(*mover) - longestBurst(*mover));
     bursts.back() = gate(mover->name + "_fitting", bursts.back(), ~less(most, reserved));
     netlist.update(reserved, reserved + wordsIssued(bursts.back(), width) -
-                                 mover->incoming.stream.moves().resize(width));
+                                 ends.back().moves().resize(width));
   }
 
   netlist.beginSection("Read channels of " + pins);
   const AddressChannel channel(netlist, bundle, "AR", readers, bursts, netlist.boolean(true), limit,
                                device);
   const Bits arrives = netlist.input(pins + "_RVALID");
-  const Bits ready = isBuffered ? netlist.boolean(true) : readers.front()->incoming.stream.ready;
+  const Bits ready = isBuffered ? netlist.boolean(true) : ends.front().ready;
   channel.countBeats(arrives & ready, netlist.input(pins + "_RLAST"));
   netlist.output(pins + "_RREADY", ready);
   for (const auto &[index, mover] : llvm::enumerate(readers)) {
-    const Stream &end = mover->incoming.stream;
+    const Stream &end = ends[index];
     const Bits offset = padBelow(channel.slotOf(*mover->port), sizeCode(*mover->port) + 3);
     Stream words = Stream::of(mover->name + "_arriving", arrives & channel.serves(index),
                               extract(netlist.input(pins + "_RDATA"), offset, end.data.width()));

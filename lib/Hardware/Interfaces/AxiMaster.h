@@ -10,6 +10,10 @@ struct Mover {
   const Port *port = nullptr;
   bool isWrite = false;
   std::string name;
+  /// The body of its task.
+  const Region *task = nullptr;
+  /// Whether `first` may lead to before the base address.
+  bool isSigned = false;
   unsigned firstBits = 1;
   unsigned lengthBits = 1;
 
@@ -17,10 +21,12 @@ struct Mover {
   std::optional<Outlet> requests;
   std::optional<Outlet> outgoing;
   Inlet incoming;
+  /// For volatile stores: whether one has not been answered yet.
+  Bits isUnanswered;
 
   Bits request(Bits first, Bits length) const;
   /// The request for one element.
-  Bits request(llvm::ArrayRef<Bits> subscripts) const;
+  Bits request(const Op &access, llvm::ArrayRef<Bits> subscripts) const;
 };
 
 /// The `m_axi` bundles.
@@ -30,6 +36,10 @@ public:
 
   /// Null for an operation that is not on an `m_axi` port.
   Mover *moverOf(const Op &op) const { return byOperation.lookup(&op); }
+
+  /// For a volatile operation: whether volatile stores before it are still on their way. Null if
+  /// there can be none.
+  Bits storesAheadOf(const Op &op) const;
 
   /// Connects the operations. Returns whether every store has been acknowledged.
   Bits finish();
@@ -46,6 +56,7 @@ private:
   const Arguments &arguments;
   std::deque<Mover> movers;
   llvm::DenseMap<const Op *, Mover *> byOperation;
+  llvm::DenseMap<const Op *, const Region *> taskOfVolatile;
   /// For each port that is written: whether a store to it may still be on its way.
   llvm::MapVector<const Port *, Bits> isUnsettled;
 };

@@ -24,6 +24,8 @@ bool needsCallsApart(const Kernel &kernel, const Port &port) {
   const auto loadsIt = [&](const Op *op) {
     return op->is(Opcode::Load) && op->memory == port.memory;
   };
+  if (port.channel != nullptr)
+    return false;
   return protocol == Protocol::Ack || protocol == Protocol::Handshake ||
          (protocol == Protocol::Valid && hasInputPins(port)) ||
          (isScalar && port.isWritten && (port.isRead || llvm::any_of(kernel.body->top, loadsIt)));
@@ -119,7 +121,8 @@ void Block::buildSingleCalls() {
   // Without a handshake the caller cannot know when arguments may change.
   if (kernel.control == BlockProtocol::None)
     for (const Port &port : kernel.ports)
-      if (const auto found = arguments.find(&port); found != arguments.end())
+      if (const auto found = arguments.find(&port);
+          found != arguments.end() && (!port.isVolatile || port.protocol == Protocol::AxiMaster))
         found->second.steady = netlist.delay(port.rtlName + "_held", found->second.atStart, starts);
 
   Circuit circuit(netlist, kernel, device, arguments);

@@ -6,7 +6,7 @@ namespace weir::hardware {
 namespace {
 
 bool isScalar(const Port &port) {
-  return port.passing != Port::Passing::Return &&
+  return port.passing != Port::Passing::Return && port.channel == nullptr &&
          llvm::is_contained({Protocol::None, Protocol::Valid, Protocol::OutValid, Protocol::Ack,
                              Protocol::Handshake},
                             pinProtocol(port));

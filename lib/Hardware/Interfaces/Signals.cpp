@@ -1,5 +1,6 @@
 #include "weir/Hardware/Signals.h"
 
+#include "weir/Graph/Pointers.h"
 #include "weir/Passes/NamePorts.h"
 
 #include <fmt/format.h>
@@ -251,9 +252,7 @@ std::vector<AxisField> axisFields(const Port &port) {
   return fields;
 }
 
-unsigned masterElementBytes(const Port &port) {
-  return llvm::PowerOf2Ceil(std::max(port.element.bytes, (port.element.bits + 7) / 8));
-}
+unsigned masterElementBytes(const Port &port) { return beatBytes(port); }
 
 std::vector<MasterBundle> masterBundles(const Kernel &kernel) {
   std::vector<MasterBundle> bundles;
@@ -261,7 +260,7 @@ std::vector<MasterBundle> masterBundles(const Kernel &kernel) {
     if (port.protocol != Protocol::AxiMaster)
       continue;
     MasterBundle &bundle = bundleNamed(bundles, port.bundle);
-    bundle.dataBits = std::max(bundle.dataBits, 8 * masterElementBytes(port));
+    bundle.dataBits = std::max(bundle.dataBits, 8 * beatBytes(port));
     bundle.ports.push_back(&port);
   }
   return bundles;

@@ -24,6 +24,8 @@ void Segment::countObstacles() {
       ++stages[readyCycle(*op)].takes;
     if (op->is(Opcode::Write) || (isOnBus && op->is(Opcode::Store)))
       ++stages[op->cycle].otherObstacles;
+    if (circuit.masters.storesAheadOf(*op))
+      ++stages[op->cycle].takes;
     if (isOnBus && !op->inBurst)
       ++stages[op->cycle].otherObstacles;
   }
@@ -55,6 +57,12 @@ void Segment::findPortConflicts() {
 }
 
 Segment::Value Segment::perform(const Op &op) {
+  if (const Bits areUnanswered = circuit.masters.storesAheadOf(op)) {
+    Stage &stage = stages[op.cycle];
+    stage.waits.push_back(areUnanswered & valueAt(*op.predicate, op.cycle));
+    stage.hasInputs = stage.hasInputs & ~stage.waits.back();
+    --stage.takes;
+  }
   if (op.memory != nullptr && circuit.isShared(*op.memory) && !circuit.memories.isRom(*op.memory))
     stages[op.cycle].usesSharedMemory = true;
   if (Mover *mover = circuit.masters.moverOf(op))
@@ -143,7 +151,7 @@ Bits Segment::useBus(const Op &op, Mover &mover) {
     return {};
   }
   if (!op.inBurst)
-    give(*mover.requests, op, mover.request(valuesAt(op.subscripts(), op.cycle)));
+    give(*mover.requests, op, mover.request(op, valuesAt(op.subscripts(), op.cycle)));
   if (op.is(Opcode::Load))
     return take(mover.incoming, op, readyCycle(op));
   give(*mover.outgoing, op, valueAt(*op.storedValue(), op.cycle));

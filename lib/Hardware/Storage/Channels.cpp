@@ -41,6 +41,14 @@ Channels::Channels(Netlist &target, const Kernel &source, const Device &device)
 void Channels::addInputPort(const Port &port, const Channel &channel) {
   const std::string &name = port.rtlName;
   Stream &stream = inlets[&channel].stream;
+  if (port.protocol < Protocol::Memory) {
+    const Bits valid =
+        port.protocol == Protocol::Ack ? netlist.boolean(true) : netlist.input(name + "_ap_vld");
+    stream = Stream::of(name + "_word", valid, netlist.input(name));
+    if (netlist.hasSignal(name + "_ap_ack"))
+      netlist.output(name + "_ap_ack", stream.moves());
+    return;
+  }
   if (port.protocol != Protocol::Axis) {
     stream = Stream::of(name, netlist.input(name + "_empty_n"), netlist.input(name + "_dout"));
     netlist.output(name + "_read", stream.ready);
@@ -59,6 +67,13 @@ void Channels::addInputPort(const Port &port, const Channel &channel) {
 void Channels::addOutputPort(const Port &port, const Channel &channel) {
   const std::string &name = port.rtlName;
   Stream stream = outlet(channel).stream;
+  if (port.protocol < Protocol::Memory) {
+    stream.accept(netlist.input(name + "_ap_ack"));
+    netlist.output(name, stream.data);
+    if (netlist.hasSignal(name + "_ap_vld"))
+      netlist.output(name + "_ap_vld", stream.valid);
+    return;
+  }
   if (port.protocol != Protocol::Axis) {
     stream.accept(netlist.input(name + "_full_n"));
     netlist.output(name + "_din", stream.data);

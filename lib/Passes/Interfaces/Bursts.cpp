@@ -4,6 +4,7 @@
 #include "Passes/Reuse/Normalize.h"
 #include "weir/Analysis/ArrayUse.h"
 #include "weir/Analysis/Uses.h"
+#include "weir/Graph/Pointers.h"
 #include "weir/Graph/Rewriter.h"
 
 #include <fmt/format.h>
@@ -129,6 +130,12 @@ private:
     };
     if (llvm::any_of(accessesOf(loop.body, *run.first().memory), isRival))
       return "an inner loop uses the port too";
+    bool wouldOvertake = false;
+    walk(loop.body, [&](Op &op) {
+      wouldOvertake |= op.isVolatile() && !llvm::is_contained(run.accesses, &op);
+    });
+    if (run.first().isVolatile() && wouldOvertake)
+      return "it must keep its place among the loop's other volatile accesses";
 
     invariants.append({loop.op->predicate, loop.count()});
     if (const std::optional<uint64_t> trips = loop.count()->asConstant())
@@ -233,7 +240,7 @@ private:
   size_t countLoopsAhead(const Run &run) const {
     const Op &access = run.first();
     const auto isStore = [](const Op *op) { return op->is(Opcode::Store); };
-    if (llvm::any_of(accessesOf(kernel.body->top, *access.memory), isStore))
+    if (access.isVolatile() || llvm::any_of(accessesOf(kernel.body->top, *access.memory), isStore))
       return 0;
     llvm::SmallVector<const Op *> request(access.subscripts());
     request.push_back(access.predicate);
@@ -261,7 +268,8 @@ private:
       length *= static_cast<uint64_t>(trips->high);
     }
     const Port &port = *run.first().memory->port;
-    // No element is so wide that 32 of them pass 4 KB.
+    length *= beatsPerElement(port);
+    // No beat is so wide that 32 of them pass 4 KB.
     const uint64_t burst = std::bit_floor(std::clamp(port.maxReadBurst, 1U, 32U));
     const uint64_t burstsInRow = llvm::divideCeil(length - 1, burst) + 1;
     // A step must not pass over a whole run of the innermost loop of rows.
@@ -293,9 +301,10 @@ private:
     covered.insert(run.accesses.begin(), run.accesses.end());
     // In one pipeline, a burst would start while accesses before it are still under way.
     if (run.span < run.loops.size() &&
-        llvm::any_of(
-            accessesOf(run.loops.back()->body, memory),
-            [&](const Op *other) { return other->opcode != run.first().opcode; }))
+        (memory.isVolatile() ||
+         llvm::any_of(
+             accessesOf(run.loops.back()->body, memory),
+             [&](const Op *other) { return other->opcode != run.first().opcode; })))
       run.loops[run.span]->info->flattenOff = true;
   }
 
@@ -353,13 +362,15 @@ private:
   void announce(const Run &run, const Loop &outermost, Op *isWanted) {
     const Op &access = run.first();
     build.location = access.location;
-    const auto wide = [&](Op *old) { return build.resize(atStart(old, outermost), elementBits); };
+    const auto wide = [&](Op *old, bool isSigned = false) {
+      return build.resize(atStart(old, outermost), elementBits, isSigned);
+    };
     Op *first = build.constant(elementBits, 0);
     for (const auto &[subscript, dimension] :
          llvm::zip(access.subscripts(), access.memory->dimensions))
       first =
           build.add(build.withConstant(Opcode::Mul, first, static_cast<int64_t>(dimension.size)),
-                    wide(subscript));
+                    wide(subscript, mayBeNegative(*subscript, dimension.size)));
     Op *length = build.constant(elementBits, static_cast<int64_t>(run.accesses.size()));
     Op *happens = build.bitAnd(isWanted, atStart(access.predicate, outermost));
     for (const Loop *loop : llvm::ArrayRef(run.loops).take_front(run.span)) {

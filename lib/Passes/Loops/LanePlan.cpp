@@ -98,7 +98,7 @@ std::optional<Opcode> combinerOf(const Loop &loop, const Carried &carried) {
 
 std::optional<LanePlan> planLanes(const Loop &loop) {
   const auto fitsLanes = [](const Op *op) {
-    return !op->isEffect() || op->isAccess() || op->is(Opcode::Assert);
+    return !op->isEffect() || (op->isAccess() && !op->isVolatile()) || op->is(Opcode::Assert);
   };
   if (loop.constantTrips().value_or(0) < 2 || !llvm::all_of(loop.body, fitsLanes))
     return std::nullopt;

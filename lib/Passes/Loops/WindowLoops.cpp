@@ -2,6 +2,7 @@
 
 #include "weir/Analysis/Linear.h"
 #include "weir/Analysis/Uses.h"
+#include "weir/Graph/Pointers.h"
 
 namespace weir {
 namespace {
@@ -15,6 +16,11 @@ constexpr uint64_t mostCostlyCopies = 50;
 
 bool isUndirected(const Loop *loop) {
   return loop->isCounted() && !loop->info->pipelinePragma && !loop->info->unrollFactor;
+}
+
+bool isSmall(const Memory &memory) {
+  const uint64_t elements = memory.port ? simulatedElements(*memory.port) : memory.elements();
+  return elements != 0 && elements <= mostTaps;
 }
 
 /// As in the rows of a flat matrix, which rolled loops already read at one element a cycle.
@@ -75,13 +81,12 @@ bool holdsWindowLoops(Loops nest, const llvm::DenseSet<const Memory *> &shared) 
       return;
     }
     const bool isOutside = op.memory && (op.memory->port || shared.contains(op.memory));
-    if (isOutside && op.is(Opcode::Load) && slides(op, nest, inner) &&
+    if (isOutside && op.is(Opcode::Load) && !op.isVolatile() && slides(op, nest, inner) &&
         llvm::none_of(accessesOf(body, *op.memory),
                       [](const Op *access) { return access->is(Opcode::Store); }))
       hasWindow = true;
     else
-      isSuitable = op.isAccess() && (op.is(Opcode::Load) || !isOutside) &&
-                   op.memory->elements() != 0 && op.memory->elements() <= mostTaps;
+      isSuitable = op.isAccess() && (op.is(Opcode::Load) || !isOutside) && isSmall(*op.memory);
   });
   return isSuitable && hasWindow && costlyCopies <= mostCostlyCopies;
 }

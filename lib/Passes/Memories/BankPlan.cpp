@@ -187,6 +187,11 @@ std::vector<Split> chooseSplits(const Memory &memory, const Demand &demand, bool
   for (auto [split, asked, dimension] :
        llvm::zip(requested, memory.requestedSplits, memory.dimensions))
     split = normalized(asked, dimension.size);
+  // A port that is split completely is scalars, even if a dimension has only one index.
+  if (memory.port && !memory.requestedSplits.empty() &&
+      llvm::all_of(memory.requestedSplits,
+                   [](const Split &asked) { return asked.kind == Kind::Complete; }))
+    return memory.requestedSplits;
   if (!infer || !memory.allowsAutomaticBanking || (memory.port && !memory.isIndexedByUnroll))
     return requested;
   std::vector<Split> splits = memory.port ? requested : std::vector<Split>(requested.size());

@@ -101,7 +101,7 @@ llvm::SmallVector<ForwardedLoads> findForwardedLoads(const Loop &loop) {
     llvm::SmallVector<Op *> accesses = accessesOf(loop.body, *memory);
     const auto stores = llvm::filter_to_vector(
         accesses, [](const Op *access) { return access->is(Opcode::Store); });
-    if (stores.size() != 1)
+    if (stores.size() != 1 || memory->isVolatile())
       continue;
     size_t remaining = accesses.size();
     const auto carry = [&](Op &origin) {

@@ -29,7 +29,7 @@ bool staysInItsLanes(const Op &load, const Op &store) {
 
 /// One for each bank, or none: the promise that follows is made of the whole memory.
 llvm::SmallVector<Update> findUpdates(const Loop &loop, const Memory &memory) {
-  if (memory.isRegisters() || memory.role == Memory::Role::Reuse ||
+  if (memory.isRegisters() || memory.role == Memory::Role::Reuse || memory.isVolatile() ||
       (memory.port && memory.port->protocol != Protocol::Memory) ||
       memory.storageType.ends_with("_1p"))
     return {};

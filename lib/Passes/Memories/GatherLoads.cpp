@@ -143,7 +143,7 @@ private:
 void gatherLoads(Kernel &kernel, const BankPlan &plan) {
   for (const auto &[memory, splits] : plan)
     for (auto [place, split] : llvm::enumerate(splits))
-      if (memory->role != Memory::Role::Rom &&
+      if (memory->role != Memory::Role::Rom && !memory->isVolatile() &&
           (split.kind == Split::Kind::Cyclic || split.kind == Split::Kind::Complete))
         if (Gatherer gatherer(kernel, *memory, place, split); gatherer.hasWork())
           gatherer.run();

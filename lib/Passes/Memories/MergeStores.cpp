@@ -19,6 +19,8 @@ bool canJoin(const Op &store, const Op &later) {
 
 /// Another task may take a write to a stream as the sign that the store has happened.
 bool mustFollow(const Op &store, const Op &later) {
+  if (store.isVolatile() && later.isVolatile())
+    return !areExclusive(store.predicate, later.predicate);
   if (later.isAccess())
     return later.memory == store.memory && mayAlias(store, later);
   return later.is(Opcode::Loop) || later.is(Opcode::Dataflow) ||

@@ -35,7 +35,7 @@ private:
         scan(op->loop->body);
       for (const Task *task : op->tasks)
         scan(task->body);
-      if (op->isAccess())
+      if (op->isAccess() && !op->isVolatile())
         visit(*op, overwriting[op->memory]);
       else if (op->isEffect())
         walk({op}, [&](const Op &inner) { forget(inner, overwriting); });
@@ -153,7 +153,7 @@ private:
                           map(old.operands[2]));
     if (Op *narrow = undoPromotion(old))
       return narrow;
-    if (!old.isAccess() || old.inBurst)
+    if (!old.isAccess() || old.inBurst || old.isVolatile())
       return copy(old);
     if (old.is(Opcode::Load))
       return forward(prototypeOf(old), old.lanes);

@@ -1,0 +1,205 @@
+#include "PortUse.h"
+
+#include "OffsetRanges.h"
+
+#include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PatternMatch.h>
+
+namespace weir::frontend {
+namespace {
+
+using llvm::dyn_cast;
+using Reach = PortUse::Reach;
+
+/// Whether the way from `block` to `end` does nothing but compute, as in the rest of `a && b`.
+bool onlyComputes(const llvm::BasicBlock *block, const llvm::BasicBlock *end) {
+  while (block != end) {
+    const auto *branch = dyn_cast<llvm::BranchInst>(block->getTerminator());
+    if (!branch || !block->getSinglePredecessor() ||
+        !llvm::is_contained(llvm::successors(block), end) ||
+        llvm::any_of(*block, std::mem_fn(&llvm::Instruction::mayHaveSideEffects)))
+      return false;
+    block = branch->getSuccessor(branch->isConditional() && branch->getSuccessor(0) == end ? 1 : 0);
+  }
+  return true;
+}
+
+/// What only an `assert` asks must not decide the interface.
+bool onlyFeedsAsserts(const llvm::User &user, unsigned depth = 0) {
+  constexpr unsigned maxDepth = 8;
+  const auto feeds = [&](const llvm::User *next) { return onlyFeedsAsserts(*next, depth + 1); };
+  if (markerOf(user) == Marker::Assert)
+    return true;
+  if (depth == maxDepth)
+    return false;
+  if (const auto *branch = dyn_cast<llvm::BranchInst>(&user))
+    return llvm::any_of(llvm::seq(2U), [&](unsigned side) {
+      const llvm::BasicBlock *end = branch->getSuccessor(side);
+      return onlyComputes(branch->getSuccessor(1 - side), end) &&
+             llvm::all_of(llvm::make_pointer_range(end->phis()), feeds);
+    });
+  return llvm::isa<llvm::CmpInst, llvm::BinaryOperator, llvm::CastInst, llvm::SelectInst,
+                   llvm::PHINode>(user) &&
+         llvm::all_of(user.users(), feeds);
+}
+
+bool isInLoop(llvm::BasicBlock &block) {
+  return llvm::any_of(llvm::depth_first(&block), [&](llvm::BasicBlock *later) {
+    return llvm::is_contained(llvm::successors(later), &block);
+  });
+}
+
+class UseFinder {
+public:
+  explicit UseFinder(Lifting &owner)
+      : uses(owner.portStorage.size()), lifting(owner), layout(owner.top.getDataLayout()),
+        storedPointers(owner.top) {
+    for (llvm::Instruction &instruction : llvm::instructions(lifting.top)) {
+      if (llvm::Value *pointer = llvm::getLoadStorePointerOperand(&instruction))
+        for (const unsigned port : portsOf(*pointer))
+          noteAccess(instruction, port);
+      if (auto *comparison = dyn_cast<llvm::ICmpInst>(&instruction);
+          comparison && comparison->getOperand(0)->getType()->isPointerTy())
+        noteComparison(*comparison);
+      noteNumbers(instruction, instruction);
+    }
+  }
+
+  std::vector<PortUse> uses;
+
+private:
+  using Ports = llvm::SmallVector<unsigned, 2>;
+
+  Ports portsOf(llvm::Value &pointer) {
+    Ports ports;
+    for (const llvm::Value *root : storedPointers.rootsOf(pointer))
+      if (const Variable *variable = lifting.program.variableOf(*root); variable && variable->port)
+        ports.push_back(*variable->port);
+    llvm::sort(ports);
+    return ports;
+  }
+
+  void noteAccess(llvm::Instruction &access, unsigned port) {
+    PortUse &use = uses[port];
+    llvm::Type *type = llvm::getLoadStoreType(&access);
+    const uint64_t size = layout.getTypeStoreSize(type);
+    const StaticPlace place = placeOf(llvm::getLoadStorePointerOperand(&access), layout);
+    const uint64_t unit = llvm::MinAlign(llvm::MinAlign(size, place.offset), place.stride);
+    use.isFloat = type->isFloatingPointTy() && unit == size &&
+                  (use.unit == 0 || (use.isFloat && use.unit == unit));
+    use.unit = llvm::MinAlign(use.unit, unit);
+    use.isVolatile |= access.isVolatile();
+    bool &isDone = llvm::isa<llvm::LoadInst>(access) ? use.isLoaded : use.isStored;
+    use.isRepeated =
+        use.isRepeated || (access.isVolatile() && (isDone || isInLoop(*access.getParent())));
+    isDone = true;
+
+    const Parameter &parameter = lifting.signature.parameters[port];
+    if (access.isVolatile() && !access.hasMetadata(volatileCopyTag) &&
+        (parameter.element->leaves() != 1 ||
+         leavesOf(*parameter.element).front().shape->storageBits != 8 * size))
+      use.partialAccess = &access;
+    const bool mayBeScalar =
+        parameter.passing == Port::Passing::Reference ||
+        (parameter.passing == Port::Passing::Pointer && parameter.dimensions.size() == 1);
+    if (!mayBeScalar || use.reach == Reach::Beyond)
+      return;
+    const Reach reach = reachOf(access, place, size, port);
+    if (reach > use.reach) {
+      use.reach = reach;
+      use.stray = &access;
+    }
+  }
+
+  Reach reachOf(llvm::Instruction &access, const StaticPlace &place, uint64_t size, unsigned port) {
+    const Shape &element = *lifting.signature.parameters[port].element;
+    llvm::GlobalVariable &storage = *lifting.portStorage[port];
+    if (size > element.bytes)
+      return Reach::Beyond;
+    const llvm::ConstantRange starts(llvm::APInt(64, 0), llvm::APInt(64, element.bytes - size + 1));
+    if (place.root == &storage && place.stride == 0)
+      return starts.contains(llvm::APInt(64, place.offset, true)) ? Reach::Element : Reach::Beyond;
+    if (!offsets)
+      offsets.emplace(lifting.top, storedPointers);
+    if (starts.contains(offsets->of(access, storage)))
+      return Reach::Element;
+    const bool stepsOverElements = place.stride != 0 && place.stride % element.bytes == 0;
+    return stepsOverElements || size == element.bytes ? Reach::Beyond : Reach::Members;
+  }
+
+  /// The ports that `pointer` may be as they were passed, with no step taken from there.
+  Ports unmovedPortsOf(llvm::Value &pointer) {
+    llvm::SmallSetVector<llvm::Value *, 4> sources;
+    sources.insert(&pointer);
+    Ports ports;
+    for (size_t next = 0; next < sources.size(); ++next)
+      if (llvm::isa<llvm::GlobalVariable, llvm::LoadInst>(sources[next]))
+        ports.append(portsOf(*sources[next]));
+      else if (llvm::isa<llvm::PHINode, llvm::SelectInst>(sources[next]))
+        sources.insert_range(llvm::cast<llvm::User>(sources[next])->operand_values());
+    return ports;
+  }
+
+  void noteComparison(llvm::ICmpInst &comparison) {
+    if (comparison.hasMetadata(rawCopyTag) || onlyFeedsAsserts(comparison))
+      return;
+    llvm::Value &a = *comparison.getOperand(0);
+    llvm::Value &b = *comparison.getOperand(1);
+    for (const auto &[pointer, other] : {std::pair(&a, &b), std::pair(&b, &a)})
+      if (llvm::isa<llvm::ConstantPointerNull>(other))
+        for (const unsigned port : unmovedPortsOf(*pointer))
+          if (canBeNull(port))
+            uses[port].identityTest = &comparison;
+
+    const Ports left = portsOf(a);
+    const Ports right = portsOf(b);
+    if (left.empty() || right.empty() ||
+        llvm::any_of(left, [&](unsigned port) { return llvm::is_contained(right, port); }))
+      return;
+    const bool isIdentity = comparison.isEquality() && llvm::isa<llvm::GlobalVariable>(a) &&
+                            llvm::isa<llvm::GlobalVariable>(b);
+    for (const unsigned port : llvm::concat<const unsigned>(left, right))
+      (isIdentity ? uses[port].identityTest : uses[port].addressUse) = &comparison;
+  }
+
+  bool canBeNull(unsigned port) const {
+    return lifting.portStorage[port]->hasExternalWeakLinkage();
+  }
+
+  /// `user` is `instruction`, or a constant expression in it.
+  void noteNumbers(llvm::User &user, llvm::Instruction &instruction) {
+    using namespace llvm::PatternMatch;
+    llvm::Value *a = nullptr;
+    llvm::Value *b = nullptr;
+    // The base cancels in a distance within one argument, and a copy only moves the pointer.
+    if (((llvm::Operator::getOpcode(&user) == llvm::Instruction::Sub ||
+          llvm::isa<llvm::ICmpInst>(user)) &&
+         match(user.getOperand(0), m_PtrToIntOrAddr(m_Value(a))) &&
+         match(user.getOperand(1), m_PtrToIntOrAddr(m_Value(b))) &&
+         llvm::any_of(portsOf(*a),
+                      [&](unsigned port) { return llvm::is_contained(portsOf(*b), port); })) ||
+        (llvm::isa<llvm::StoreInst>(user) && instruction.hasMetadata(rawCopyTag)))
+      return;
+    for (llvm::Value *operand : user.operands())
+      if (match(operand, m_PtrToIntOrAddr(m_Value(a)))) {
+        if (!onlyFeedsAsserts(instruction))
+          for (const unsigned port : portsOf(*a))
+            uses[port].addressUse = &instruction;
+      } else if (auto *formula = dyn_cast<llvm::ConstantExpr>(operand)) {
+        noteNumbers(*formula, instruction);
+      }
+  }
+
+  Lifting &lifting;
+  const llvm::DataLayout &layout;
+  StoredPointers storedPointers;
+  std::optional<OffsetRanges> offsets;
+};
+
+} // namespace
+
+std::vector<PortUse> findPortUses(Lifting &lifting) { return UseFinder(lifting).uses; }
+
+} // namespace weir::frontend
