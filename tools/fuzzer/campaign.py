@@ -14,6 +14,7 @@ from pathlib import Path
 from . import csmith, families
 from .program import Kernel, source_of
 from .shrink import Shrinker
+from .testbench import testbench_for
 from .trial import STAGES, Outcome, Trial
 
 
@@ -39,7 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--family",
         action="append",
-        choices=list(families.FAMILIES),
+        choices=[*families.FAMILIES, *families.SCENARIOS],
         help="only kernels of this kind; may be repeated",
     )
     add("--csmith", action="store_true", help="take the kernels from Csmith")
@@ -114,13 +115,10 @@ class Campaign:
             "--device",
             rng.choice(["xcup", "xcup", "xc7", "generic", "ice40"]),
         ]
+        stall = rng.choice([0, 10, 30, 70])
         verify_options = [
-            "--stall",
-            str(rng.choice([0, 10, 30, 70])),
             "--seed",
             str(rng.randrange(1, 1000)),
-            "--calls",
-            "4",
             "--memory-latency",
             str(rng.choice([1, 7, 64])),
         ]
@@ -130,14 +128,22 @@ class Campaign:
             arguments.through,
             compile_options,
             verify_options,
+            stall,
             arguments.headers and arguments.headers.absolute(),
             arguments.round_trip,
         )
 
-    def generate(self, index: int, is_alone: bool) -> Kernel:
+    def builds(self) -> list[tuple[list[str], int]]:
+        arguments = self.arguments
+        names = list(families.FAMILIES)
+        if not arguments.csmith:
+            left_out = families.NEED_TESTBENCH if arguments.through == "graph" else ()
+            names += [name for name in families.SCENARIOS if name not in left_out]
+        return families.round_of(arguments.family or names, arguments.batch)
+
+    def generate(self, index: int, names: list[str], is_alone: bool) -> Kernel:
         if self.arguments.csmith:
             return csmith.generate(self.arguments.seed, index, self.folder)
-        names = self.arguments.family or list(families.FAMILIES)
         return families.generate(self.arguments.seed, index, names, is_alone)
 
     def settle(self, kernels: list[Kernel], trial: Trial) -> bool:
@@ -171,6 +177,10 @@ class Campaign:
             kernels, outcome = shrinker.kernels, shrinker.outcome
         path.parent.mkdir(parents=True, exist_ok=True)
         command = outcome.command.replace(" kernel.cpp", f" {path.name}")
+        if "testbench.cpp" in command:
+            testbench = path.with_stem(path.stem + "-testbench")
+            testbench.write_text(testbench_for(kernels))
+            command = command.replace("testbench.cpp", testbench.name)
         path.write_text(f"{source_of(kernels)}\n// {command}\n// {outcome.message}\n")
         print(f"{path} ({kernels[0].family}): {outcome.message}", flush=True)
 
@@ -180,11 +190,11 @@ class Campaign:
     def run(self) -> None:
         arguments = self.arguments
         index, end = arguments.first, arguments.first + arguments.count
+        places = [(names, size, size - at) for names, size in self.builds() for at in range(size)]
         while index < end:
-            # Only a kernel that is alone is the top function itself. Two follow each batch.
-            left = arguments.batch - index % (arguments.batch + 2)
-            numbers = range(index, min(index + max(left, 1), end))
-            kernels = [self.generate(each, left < 1) for each in numbers]
+            names, size, left = places[index % len(places)]
+            numbers = range(index, min(index + left, end))
+            kernels = [self.generate(each, names, size == 1) for each in numbers]
             if arguments.print:
                 print(source_of(kernels))
             elif arguments.count_passes:

@@ -89,4 +89,4 @@ def driver_for(kernels: list[Kernel]) -> str:
         + [step[2] + ' puts("");' for step in steps]
         + ["}", "}"]
     )
-    return includes("ap_axi hls::") + PRELUDE + "\n".join(lines) + "\n"
+    return includes("ap_axi hls::stream") + PRELUDE + "\n".join(lines) + "\n"

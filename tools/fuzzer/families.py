@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import random
 import re
-from typing import Callable
+from typing import Callable, Iterable
 
 from . import addressing, calls, filters, layers, reals, reductions, regions, tasks, windows
 from .expressions import Array, Scope, Variable, converted
-from .program import BOOL, BYTE, Kernel, Node, Part, Port, ap_type, optional, pragma, text
+from .program import BOOL, BYTE, Kernel, Node, Oracle, Part, Port, ap_type, optional, pragma, text
+from .scenarios import beats, channels, directives, library, names, pointers
+from .scenarios.scenario import Scenario
 from .statements import INSIDE_LANES, Builder, Place
 
 
@@ -278,6 +281,43 @@ FAMILIES: dict[str, tuple[int, Callable[[Builder], Node]]] = {
 # These take other paths through weir as the top function than as one call among many.
 TOP_FAMILIES = ("function", "tasks", "regions")
 
+# These bring their own oracles. Those that need a waveform share a batch, to keep it short.
+CHECKED: dict[str, tuple[int, Callable[[Scenario], Node]]] = {
+    "copies": (6, pointers.copies),
+    "members": (3, pointers.members),
+    "offsets": (2, pointers.offsets),
+    "addresses": (2, pointers.addresses),
+    "reads": (6, pointers.reads),
+    "rates": (4, channels.rates),
+    "handover": (3, channels.handover),
+    "statics": (3, channels.statics),
+    "workers": (2, channels.workers),
+    "directives": (2, directives.directives),
+}
+TRACED: dict[str, tuple[int, Callable[[Scenario], Node]]] = {
+    "beats": (6, beats.beats),
+    "volatile": (3, beats.volatiles),
+}
+UNBATCHED: dict[str, tuple[int, Callable[[Scenario], Node]]] = {
+    "polling": (12, channels.polling),
+    "library": (4, library.fixed_point),
+    "names": (8, names.names),
+}
+SCENARIOS = CHECKED | TRACED | UNBATCHED
+# The graph's interpreter has no inputs that suit these.
+NEED_TESTBENCH = ("offsets", "addresses", "polling")
+
+
+def round_of(families: list[str], batch: int) -> list[tuple[list[str], int]]:
+    """The builds that a campaign repeats: the families of each, and its number of kernels.
+
+    Only a kernel that is alone is the top function itself.
+    """
+    builds: list[tuple[Iterable[str], int]] = [(FAMILIES, batch), (FAMILIES, 1), (FAMILIES, 1)]
+    builds += [(CHECKED, math.ceil(batch / 2)), (TRACED, math.ceil(batch / 4)), (SCENARIOS, 1)]
+    chosen = [([name for name in group if name in families], count) for group, count in builds]
+    return [(group, count) for group, count in chosen if group]
+
 
 def enclosed(build: Builder, body: Node) -> Node:
     """Puts a whole kernel under a condition or in a loop, where its ports and pragmas allow."""
@@ -305,12 +345,20 @@ def enclosed(build: Builder, body: Node) -> Node:
 def generate(seed: int, index: int, families: list[str], is_alone: bool) -> Kernel:
     rng = random.Random(f"{seed} {index}")
     weights = [
-        FAMILIES[name][0] * (6 if is_alone and name in TOP_FAMILIES else 1) for name in families
+        (FAMILIES.get(name) or SCENARIOS[name])[0] * (6 if is_alone and name in TOP_FAMILIES else 1)
+        for name in families
     ]
     family = rng.choices(families, weights)[0]
-    build = Builder(rng, f"k{index}")
-    body = enclosed(build, FAMILIES[family][1](build))
-    modes = [mode for mode in ("ap_ctrl_chain", "s_axilite") if build.chance(0.2)]
+    if family in SCENARIOS:
+        scenario = Scenario(rng, f"k{index}", is_alone)
+        build: Builder = scenario
+        body = SCENARIOS[family][1](scenario)
+        oracle = scenario.oracle
+    else:
+        build, oracle = Builder(rng, f"k{index}"), Oracle()
+        body = enclosed(build, FAMILIES[family][1](build))
+    chance = 0 if oracle.interval else 0.2
+    modes = [mode for mode in ("ap_ctrl_chain", "s_axilite") if build.chance(chance)]
     block = text(*(pragma(f"interface {mode} port=return") for mode in modes))
     types, helpers = "".join(build.types), Node(build.helpers)
-    return Kernel(f"k{index}", family, build.ports, types, helpers, body, block)
+    return Kernel(f"k{index}", family, build.ports, types, helpers, body, block, oracle)

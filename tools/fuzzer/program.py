@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import Iterator, Union
+from typing import Iterator, Sequence, Union
 
 Part = Union[str, "Node"]
+# Of a generated testbench: enough for an argument to take a few bounds and their neighbours.
+CALLS = 12
 
 
 @dataclass(eq=False)
@@ -63,10 +65,47 @@ BYTE = native_type(8, False)
 
 
 @dataclass
+class Stimulus:
+    """What a generated testbench gives an argument."""
+
+    # For each call: a scalar's value, the words in a stream, or a pointer's distance from `base`.
+    # A pointer with None is null, or if there is a base, points to an array of its own.
+    numbers: Sequence[int | None] = ()
+    # Sets element `x`, which is number `i` of `count`, in call number `call`.
+    fill: str = "x = draw();"
+    # The indices that a pointer may use. Each call gets only those that the source does use.
+    reach: tuple[int, int] | None = None
+    base: str = ""
+    # By how much a result may differ from the model's.
+    tolerance: int = 0
+
+
+@dataclass
+class Oracle:
+    """What must come of a kernel, as worked out without weir."""
+
+    # Those of the generated testbench; with none, `weir verify` chooses the inputs.
+    calls: int = 0
+    # How often the kernel runs for each run of the model.
+    turns: int = 1
+    # A body for the testbench to run in place of the kernel's own.
+    model: str = ""
+    # By port: its beats in all; and in each call its bus accesses, as "R" or "W" and an index.
+    beats: dict[str, int] = field(default_factory=dict)
+    accesses: dict[str, list[list[tuple[str, int]]]] = field(default_factory=dict)
+    # The cycles between those beats when nothing stalls.
+    interval: int = 0
+    # The words of pragmas that the emitted C++ must have. A $ goes before a port's name.
+    pragmas: list[str] = field(default_factory=list)
+    # Whether `fifo-depth-unproved` excuses a deadlock.
+    may_warn: bool = False
+
+
+@dataclass
 class Port:
     name: str
     element: str
-    # "value", "reference", "array", "input stream", "output stream" or "result".
+    # "value", "reference", "pointer", "array", "input stream", "output stream" or "result".
     kind: str
     shape: tuple[int, ...] = ()
     is_const: bool = False
@@ -76,9 +115,14 @@ class Port:
     members: list[str] = field(default_factory=list)
     # What the kernel asserts of a scalar.
     bounds: tuple[int, int] | None = None
+    # A pointer's declaration, with % for the element and $ for the name.
+    form: str = ""
+    stimulus: Stimulus = field(default_factory=Stimulus)
 
     def declaration(self, name: str) -> str:
         element = ("const " if self.is_const else "") + self.element
+        if self.kind == "pointer":
+            return self.form.replace("%", element).replace("$", name)
         if self.kind.endswith("stream"):
             return f"hls::stream<{element}> &{name}"
         if self.kind == "array":
@@ -102,6 +146,7 @@ class Kernel:
     body: Node
     # The block's protocol, which applies only where the kernel is the top function.
     control: Node
+    oracle: Oracle = field(default_factory=Oracle)
 
     def used_ports(self) -> list[Port]:
         words = set(re.findall(r"\w+", str(self.body)))
@@ -139,19 +184,24 @@ def indent(code: str) -> str:
 
 def includes(code: str) -> str:
     needed = {
-        "ap_int.h": "ap_",
+        "ap_int.h": r"\bap_(?!ctrl|fifo|memory)",
         "ap_fixed.h": "fixed<",
         "ap_axi_sdata.h": "ap_axi",
         "ap_shift_reg.h": "ap_shift_reg",
-        "hls_stream.h": "hls::",
-        "algorithm": "std::m",
-        "cmath": "std::",
-        "assert.h": "assert(",
-        "stdio.h": "printf(",
-        "string.h": "sizeof(",
+        "hls_stream.h": "hls::stream",
+        "hls_task.h": "hls::task",
+        "hls_vector.h": "hls::vector",
+        "hls_math.h": r"hls::\w+\(",
+        "algorithm": "std::(m|copy|reverse|fill|transform)",
+        "array": "std::array",
+        "numeric": "std::accumulate",
+        "cmath": "std::|long double",
+        "assert.h": r"assert\(",
+        "stdio.h": r"printf\(",
+        "string.h": r"sizeof\(",
         "stdint.h": "",
     }
-    return "".join(f"#include <{header}>\n" for header, sign in needed.items() if sign in code)
+    return "".join(f"#include <{name}>\n" for name, sign in needed.items() if re.search(sign, code))
 
 
 def source_of(kernels: list[Kernel]) -> str:

@@ -7,11 +7,14 @@ import os
 import re
 import signal
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Iterator
 
 from .driver import driver_for
+from .evidence import faults_in_text, faults_in_trace
 from .program import Kernel, source_of
+from .testbench import testbench_for
 
 STAGES = ["graph", "hls", "rtl"]
 PASS_CHANGED_RESULTS = r"is now 0x|now has \d+ words|now prints"
@@ -24,6 +27,7 @@ class Outcome:
     verdict: str
     message: str = ""
     command: str = ""
+    output: str = ""
 
     @property
     def is_fault(self) -> bool:
@@ -38,6 +42,11 @@ class Outcome:
         return re.sub(r"(?<!in )'[^']*'|\"[^\"]*\"|\b\d\w*", "_", detail)[:100]
 
 
+def judged(outcome: Outcome, faults: Iterator[str]) -> Outcome:
+    fault = next(faults, None)
+    return Outcome("wrong", f"error: {fault}", outcome.command) if fault else outcome
+
+
 @dataclass(frozen=True)
 class Trial:
     weir: Path
@@ -45,6 +54,7 @@ class Trial:
     through: str
     compile_options: list[str] = field(default_factory=list)
     verify_options: list[str] = field(default_factory=list)
+    stall: int = 0
     headers: Path | None = None
     round_trip: bool = False
     seconds: int = 600
@@ -76,10 +86,15 @@ class Trial:
         if code == 0:
             # A kernel whose results nothing compared does not count as accepted.
             excuse = next((line for line in lines if line.endswith(UNCHECKED)), None)
-            return Outcome("refused", excuse, command) if excuse else Outcome("accepted")
+            if excuse and "--tb" not in words:
+                return Outcome("refused", excuse, command)
+            return Outcome("accepted", "", command, output)
         message = next((line for line in lines if "error: " in line), lines[-1])
+        finding = next((line for line in lines if line.startswith("testbench: ")), None)
+        if finding and message.endswith("[testbench-failed]"):
+            message = f"{finding}; {message}"
         if code == 3 or re.search(PASS_CHANGED_RESULTS, message):
-            return Outcome("wrong", message, command)
+            return Outcome("wrong", message, command, output)
         return Outcome("refused" if code == 1 else "crashed", message, command)
 
     def run(self, kernels: list[Kernel]) -> Outcome:
@@ -96,13 +111,28 @@ class Trial:
         if self.through == "graph":
             outcome = self.weir_command("compile", *common)
         else:
-            stages = "source,hls" if self.through == "hls" else "source,hls,rtl"
-            outcome = self.weir_command("verify", *common, "--stages", stages, *self.verify_options)
-        if outcome.verdict == "accepted" and self.headers:
+            outcome = self.verify(kernels, common)
+        if outcome.verdict == "accepted":
+            outcome = judged(outcome, faults_in_text(kernels, self.folder / "out"))
+        if outcome.verdict == "accepted" and self.headers and not kernels[0].oracle.calls:
             outcome = self.compare_on_host(kernels, self.headers)
         if outcome.verdict == "accepted" and self.round_trip:
             outcome = self.compile_again()
         return outcome
+
+    def verify(self, kernels: list[Kernel], common: list[str]) -> Outcome:
+        oracle = kernels[0].oracle
+        words = ["--stages", "source,hls" if self.through == "hls" else "source,hls,rtl"]
+        words += ["--stall", "0" if oracle.interval else str(self.stall), *self.verify_options]
+        if oracle.calls:
+            (self.folder / "testbench.cpp").write_text(testbench_for(kernels))
+        words += ["--tb", "testbench.cpp"] if oracle.calls else ["--calls", "4"]
+        is_traced = self.through == "rtl" and bool(oracle.beats or oracle.accesses)
+        outcome = self.weir_command("verify", *common, *words, *["--trace"] * is_traced)
+        if outcome.verdict == "accepted" and is_traced:
+            return judged(outcome, faults_in_trace(kernels, self.folder / "out", outcome.output))
+        is_foretold = outcome.cause == "[deadlock]" and "[fifo-depth-unproved]" in outcome.output
+        return replace(outcome, verdict="refused") if oracle.may_warn and is_foretold else outcome
 
     def passes_that_change(self, kernel: Kernel) -> dict[str, bool]:
         """For each pass, whether the graph differs after it by more than names and order."""
