@@ -102,9 +102,14 @@ std::vector<bool> Expressions::chooseNamed() const {
       isNamed[word.id] = isNamed[word.id] || !isSelection(word);
     }
   }
-  for (const Ram &ram : netlist.rams)
+  for (const Ram &ram : netlist.rams) {
     for (const Bits input : inputsOf(ram))
       noteUse(input, ram.lanes);
+    // Synthesis takes a read and a write for one port only if they name the same address.
+    for (const Ram::Access &port : ram.ports)
+      if (port.writeEnable && port.readData)
+        noteUse(port.address, ram.lanes);
+  }
   for (const Instance &instance : netlist.blocks)
     for (const auto &[pin, input] : instance.inputs)
       noteUse(input, instance.output->lanes);

@@ -43,7 +43,7 @@ std::string addImages(Printer &printer, const Ram &ram, const std::string &name,
 /// The schedule and the estimates assume a style, so synthesis is not left to choose.
 std::string attributeOf(const Ram &ram, const Device &device) {
   const bool isIce40 = device.family == Family::Ice40;
-  if (device.family == Family::Generic || (isIce40 && ram.writers() > 1))
+  if (device.family == Family::Generic)
     return "";
   if (ram.style == Ram::Style::Ultra)
     return "(* ram_style = \"ultra\" *) ";
@@ -54,7 +54,7 @@ std::string attributeOf(const Ram &ram, const Device &device) {
   return fmt::format("(* ram_style = \"{}\" *) ", isIce40 ? "registers" : "distributed");
 }
 
-void printPort(Printer &printer, const Ram::Access &port, const std::string &name,
+void printPort(Printer &printer, const Ram::Access &port, Ram::Style style, const std::string &name,
                const Scope &scope) {
   const Expressions &expressions = printer.expressions;
   Lines &lines = printer.lines;
@@ -69,8 +69,11 @@ void printPort(Printer &printer, const Ram::Access &port, const std::string &nam
     statements.push_back(guarded(port.writeEnable, word, expressions.use(port.writeData, scope)));
   if (port.readData && expressions.isLive(*port.readData)) {
     const std::string data = expressions.use(port.readData, scope);
+    // An UltraRAM port cannot read while it writes, and synthesis must see that it does not.
+    const bool isExclusive =
+        style == Ram::Style::Ultra && port.writeEnable && !port.writeEnable.isAllOnes();
     if (port.readEnable)
-      statements.push_back(guarded(port.readEnable, data, word));
+      statements.push_back((isExclusive ? "else " : "") + guarded(port.readEnable, data, word));
     else
       lines.add(fmt::format("assign {} = {};", data, word));
   }
@@ -109,7 +112,7 @@ void printRam(Printer &printer, const Ram &ram) {
       lines.add(fmt::format("initial for (int {0} = 0; {0} < {1}; {0}++) {2}[{0}] = '0;",
                             printer.expressions.claim("word"), ram.depth, name));
     for (const Ram::Access &port : ram.ports)
-      printPort(printer, port, name, scope);
+      printPort(printer, port, ram.style, name, scope);
   });
 }
 

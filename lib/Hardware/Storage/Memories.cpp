@@ -1,5 +1,6 @@
 #include "Memories.h"
 
+#include "Rams.h"
 #include "weir/Graph/RamPins.h"
 
 #include <fmt/format.h>
@@ -50,41 +51,6 @@ uint64_t bankOffset(const Memory &memory, llvm::ArrayRef<const Lane *> laneOf,
       offset += along == lane ? position * stride : 0;
   }
   return offset;
-}
-
-/// Words this few take no more LUTs as flip-flops than as RAM. They then need no `generate` block
-/// for each bank, which is what costs Verilator time.
-bool suitsRegisters(const Ram &ram) {
-  constexpr uint64_t fewWords = 4;
-  constexpr uint64_t manyBanks = 64;
-  return ram.depth == 1 || (ram.style == Ram::Style::Distributed && ram.depth <= fewWords &&
-                            instances(ram.lanes) >= manyBanks);
-}
-
-void buildFromRegisters(Netlist &netlist, const Ram &ram) {
-  std::vector<Bits> words;
-  for (uint64_t address = 0; address < ram.depth; ++address) {
-    const Bits word =
-        netlist.reg(fmt::format("{}_word{}", ram.name, address), ram.width, ram.lanes);
-    std::vector<Choice> writes;
-    Bits isWritten = netlist.boolean(false);
-    for (const Ram::Access &port : ram.ports) {
-      if (!port.writeEnable)
-        continue;
-      writes.push_back({port.writeEnable & equal(port.address, address), port.writeData});
-      isWritten = isWritten | writes.back().condition;
-    }
-    netlist.update(word, writes.empty() ? word : lastOf(writes), isWritten);
-    if (ram.contents || ram.startsCleared)
-      word->powerUp = llvm::APInt(word->totalBits(), 0);
-    for (uint64_t copy = 0; ram.contents && copy < instances(ram.lanes); ++copy)
-      word->powerUp->insertBits(ram.contents(copy, address), copy * ram.width);
-    words.push_back(word);
-  }
-  for (const Ram::Access &port : ram.ports)
-    if (port.readData)
-      netlist.drive(port.readData, netlist.delay(ram.name + "_read", choose(words, port.address),
-                                                 port.readEnable));
 }
 
 } // namespace
@@ -355,10 +321,7 @@ void Memories::buildRam(BankSet &set) {
   ram.memory = &memory;
   if (memory.isReset && !ram.isRom())
     restoreOnReset(netlist, ram);
-  if (suitsRegisters(ram))
-    buildFromRegisters(netlist, ram);
-  else
-    netlist.addRam(std::move(ram));
+  addMappableRam(netlist, std::move(ram), device);
 }
 
 std::map<const Port *, Outcome> Memories::finish(Bits callStarts) {
