@@ -5,8 +5,95 @@
 #include "weir/Passes/NamePorts.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSet.h>
 
 namespace weir::rtl {
+namespace {
+
+struct Macro {
+  std::string name;
+  uint64_t value = 0;
+  std::string meaning;
+};
+using Macros = std::vector<Macro>;
+
+Macros controlMacros() {
+  return {{"ADDR_AP_CTRL", 0, "0 start, 1 done, 2 idle, 3 ready, 4 continue, 7 auto-restart"},
+          {"ADDR_GIE", 4, "0 enables the interrupt pin"},
+          {"ADDR_IER", 8, "interrupt on 0 done, 1 ready"},
+          {"ADDR_ISR", 12, "what raised it; writing 1 toggles a bit"}};
+}
+
+Macros macrosOf(const Port &port, const std::string &name) {
+  const unsigned offset = *port.registerOffset;
+  if (port.passing == Port::Passing::Return)
+    return {{"ADDR_" + name, offset}, {"BITS_" + name, port.element.bits}};
+  if (port.protocol == Protocol::AxiMaster)
+    return {{"ADDR_" + name + "_DATA", offset, "base address"}, {"BITS_" + name + "_DATA", 64}};
+  if (!port.shape.empty())
+    return {{"ADDR_" + name + "_BASE", offset},
+            {"ADDR_" + name + "_HIGH", offset + liteSpanBytes(port) - 1},
+            {"WIDTH_" + name, port.element.bits},
+            {"DEPTH_" + name, port.memory != nullptr ? port.memory->elements() : 0}};
+  Macros macros;
+  const auto addValue = [&](const std::string &value, unsigned at, bool isOutput) {
+    macros.push_back({"ADDR_" + value + "_DATA", at});
+    macros.push_back({"BITS_" + value + "_DATA", port.element.bits});
+    if (isOutput)
+      macros.push_back(
+          {"ADDR_" + value + "_CTRL", at + liteElementBytes(port), "0 valid; reading clears it"});
+  };
+  if (port.outputRegisterOffset) {
+    addValue(name + "_I", offset, false);
+    addValue(name + "_O", *port.outputRegisterOffset, true);
+  } else {
+    addValue(name, offset, port.isWritten);
+  }
+  return macros;
+}
+
+std::string prefixOf(const LiteBundle &bundle) {
+  return llvm::StringRef(bundle.name).upper() + "_";
+}
+
+/// Macros are upper case, so those of `n` and `N` would be the same. The later port's then gain
+/// `_R`, once every port that can has taken its own name.
+std::map<const Port *, Macros> nameMacros(llvm::ArrayRef<LiteBundle> bundles) {
+  llvm::StringSet<> taken;
+  const auto claim = [&](const LiteBundle &bundle, const Macros &macros) {
+    const auto isTaken = [&](const Macro &macro) {
+      return taken.contains(prefixOf(bundle) + macro.name);
+    };
+    if (llvm::any_of(macros, isTaken))
+      return false;
+    for (const Macro &macro : macros)
+      taken.insert(prefixOf(bundle) + macro.name);
+    return true;
+  };
+  size_t ports = 0;
+  for (const LiteBundle &bundle : bundles) {
+    ports += bundle.ports.size();
+    if (bundle.hasControl)
+      claim(bundle, controlMacros());
+  }
+  std::map<const Port *, Macros> named;
+  for (std::string suffix; named.size() < ports; suffix += "_R") {
+    for (const LiteBundle &bundle : bundles) {
+      for (const Port *port : bundle.ports) {
+        Macros macros = macrosOf(*port, llvm::StringRef(port->rtlName).upper() + suffix);
+        if (named.contains(port) || !claim(bundle, macros))
+          continue;
+        if (!suffix.empty())
+          macros.front().meaning = "of the port " + port->rtlName;
+        named[port] = std::move(macros);
+      }
+    }
+  }
+  return named;
+}
+
+} // namespace
 
 std::string printRegisterHeader(const Kernel &kernel) {
   const std::string top = llvm::StringRef(topModuleName(kernel)).upper();
@@ -14,47 +101,17 @@ std::string printRegisterHeader(const Kernel &kernel) {
                                  "than 32 bits start with\n   their low word. */\n"
                                  "#ifndef X{1}_HW_H\n#define X{1}_HW_H\n",
                                  topModuleName(kernel), top);
-  for (const LiteBundle &bundle : liteBundles(kernel)) {
-    const auto define = [&](const std::string &name, uint64_t value,
-                            const char *meaning = nullptr) {
-      text += fmt::format("#define X{}_{}_{} ", top, llvm::StringRef(bundle.name).upper(), name);
-      text += name.starts_with("ADDR") ? fmt::format("0x{:02x}", value) : std::to_string(value);
-      text += meaning != nullptr ? fmt::format(" /* {} */\n", meaning) : "\n";
-    };
+  const std::vector<LiteBundle> bundles = liteBundles(kernel);
+  const std::map<const Port *, Macros> named = nameMacros(bundles);
+  for (const LiteBundle &bundle : bundles) {
+    Macros macros = bundle.hasControl ? controlMacros() : Macros{};
+    for (const Port *port : bundle.ports)
+      llvm::append_range(macros, named.at(port));
     text += fmt::format("\n/* s_axi_{} */\n", bundle.name);
-    if (bundle.hasControl) {
-      define("ADDR_AP_CTRL", 0, "0 start, 1 done, 2 idle, 3 ready, 4 continue, 7 auto-restart");
-      define("ADDR_GIE", 4, "0 enables the interrupt pin");
-      define("ADDR_IER", 8, "interrupt on 0 done, 1 ready");
-      define("ADDR_ISR", 12, "what raised it; writing 1 toggles a bit");
-    }
-    for (const Port *port : bundle.ports) {
-      const std::string name = llvm::StringRef(port->rtlName).upper();
-      const unsigned offset = *port->registerOffset;
-      const auto defineValue = [&](const std::string &value, unsigned at, bool isOutput) {
-        define("ADDR_" + value + "_DATA", at);
-        define("BITS_" + value + "_DATA", port->element.bits);
-        if (isOutput)
-          define("ADDR_" + value + "_CTRL", at + liteElementBytes(*port),
-                 "0 valid; reading clears it");
-      };
-      if (port->passing == Port::Passing::Return) {
-        define("ADDR_AP_RETURN", offset);
-        define("BITS_AP_RETURN", port->element.bits);
-      } else if (port->protocol == Protocol::AxiMaster) {
-        define("ADDR_" + name + "_DATA", offset, "base address");
-        define("BITS_" + name + "_DATA", 64);
-      } else if (!port->shape.empty()) {
-        define("ADDR_" + name + "_BASE", offset);
-        define("ADDR_" + name + "_HIGH", offset + liteSpanBytes(*port) - 1);
-        define("WIDTH_" + name, port->element.bits);
-        define("DEPTH_" + name, port->memory != nullptr ? port->memory->elements() : 0);
-      } else if (port->outputRegisterOffset) {
-        defineValue(name + "_I", offset, false);
-        defineValue(name + "_O", *port->outputRegisterOffset, true);
-      } else {
-        defineValue(name, offset, port->isWritten);
-      }
+    for (const auto &[name, value, meaning] : macros) {
+      text += fmt::format("#define X{}_{}{} ", top, prefixOf(bundle), name);
+      text += name.starts_with("ADDR") ? fmt::format("0x{:02x}", value) : std::to_string(value);
+      text += meaning.empty() ? "\n" : fmt::format(" /* {} */\n", meaning);
     }
   }
   return text + "\n#endif\n";
