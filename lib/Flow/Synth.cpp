@@ -48,12 +48,16 @@ Recipe recipeOf(Family family) {
   return {"synth -flatten -lut 6", "t:$lut", ""};
 }
 
-std::string yosysScript(const Files &files, const std::string &top, Family family, bool netlist) {
+std::string yosysScript(const Files &files, const std::string &name, Family family, bool netlist) {
   const Recipe recipe = recipeOf(family);
+  // The device's cells have upper-case names, such as INV, and would replace a module of theirs.
+  const std::string top = llvm::any_of(name, llvm::isLower) ? name : name + "_top";
   std::string script;
   for (const llvm::StringRef source : llvm::split(files.at("rtl/files.f"), '\n'))
     if (source.ends_with(".sv"))
       script += fmt::format("read_verilog -sv -defer {}\n", source.str());
+  if (top != name)
+    script += fmt::format("hierarchy -top {}\nrename -top {}\n", name, top);
   script += fmt::format("{} -top {}\n", recipe.synthesis, top);
   script += "tee -o cells.json stat -json\n";
   script += fmt::format("tee -o depth.txt ltp -noff {} w:*\n", recipe.logicCells);
@@ -65,6 +69,8 @@ std::string yosysScript(const Files &files, const std::string &top, Family famil
                             "hierarchy -top {}\nproc\nflatten\nopt_clean -purge\n",
                             recipe.cellLibrary, top);
   }
+  if (netlist && top != name)
+    script += fmt::format("rename -top {}\n", name);
   if (netlist)
     script += "splitnets\nopt_clean -purge\nwrite_verilog -noattr netlist.v\n";
   return script;
