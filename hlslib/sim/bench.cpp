@@ -25,11 +25,13 @@ Bench *theBench = nullptr;
 bool isInReset = false;
 
 std::string withoutVerilatorEscapes(std::string name) {
-  const std::string keyword = "__SYM__", underscore = "__05F";
-  if (name.compare(0, keyword.size(), keyword) == 0)
-    name.erase(0, keyword.size());
+  const std::string underscore = "__05F";
   for (size_t at = 0; (at = name.find(underscore, at)) != std::string::npos;)
     name.replace(at++, underscore.size(), "_");
+  // weir's own RTL comes in a wrapper that prefixes every port.
+  const std::string prefix = settings().isForeign ? "__SYM__" : "weir_pin_";
+  if (name.compare(0, prefix.size(), prefix) == 0)
+    name.erase(0, prefix.size());
   return name;
 }
 

@@ -319,4 +319,28 @@ std::string printModule(Printer &printer, const Kernel &kernel) {
   return std::move(printer.lines.text);
 }
 
+std::string printPinWrapper(const Netlist &netlist) {
+  std::string ports;
+  std::string connections;
+  const auto add = [&](Signal signal, const char *ending) {
+    connections += fmt::format("    .{0}(weir_pin_{0}){1}\n", signal.name, ending);
+    signal.name.insert(0, "weir_pin_");
+    ports += fmt::format("  {}{}\n", portOf(signal), ending);
+  };
+  for (const Netlist::Output &output : netlist.outputs) {
+    if (!output.isProbe)
+      continue;
+    for (std::string *text : {&ports, &connections})
+      *text += "`ifdef WEIR_PROBES\n";
+    add(output.signal, ",\n`endif");
+  }
+  for (const Signal &signal : netlist.signals)
+    add(signal, &signal == &netlist.signals.back() ? "" : ",");
+  return fmt::format("// Written by weir. Verilator makes a C++ member of each top-level port, "
+                     "where a name such as\n"
+                     "// `name` or `EOF` would clash with its own members or with a macro.\n"
+                     "module {0}_pins (\n{1});\n  {0} dut (\n{2}  );\nendmodule\n",
+                     netlist.name, ports, connections);
+}
+
 } // namespace weir::rtl

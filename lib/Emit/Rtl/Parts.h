@@ -18,6 +18,9 @@ struct Printer {
 
 /// The text of the module. Leaves its memory images in `printer`.
 std::string printModule(Printer &printer, const Kernel &kernel);
+/// The module `NAME_pins` that simulations take as their top: the design, with `weir_pin_` before
+/// the name of each port.
+std::string printPinWrapper(const Netlist &netlist);
 
 /// Calls `body` within a `generate` loop for each lane.
 void printCopies(Printer &printer, const std::string &name, const Lanes &lanes,

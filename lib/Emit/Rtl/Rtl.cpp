@@ -40,7 +40,7 @@ Files emitRtl(const Kernel &kernel, const Device &device) {
   if (device.family != Family::Ice40)
     parts.merge(rtl::printVivadoFiles(top, device));
 
-  Files files;
+  Files files = {{"tb/" + top + "_pins.sv", rtl::printPinWrapper(*netlist)}};
   addBlocks(printer, parts, files);
   for (auto &[name, text] : parts)
     files["rtl/" + name] = std::move(text);

@@ -89,7 +89,8 @@ Model::Model(const Toolchain &tools, const Files &files, Options chosen)
 
   const std::string common = readFile(tools.library / "sim/verilator.f");
   writeFile(rtlFolder / "verilator.f", common);
-  verilatorWords = {"-f", "verilator.f", "--top-module", options.top, "+define+WEIR_PROBES"};
+  const std::string top = options.isForeign ? options.top : options.top + "_pins";
+  verilatorWords = {"-f", "verilator.f", "--top-module", top, "+define+WEIR_PROBES"};
   if (options.trace)
     verilatorWords.emplace_back("--trace");
   designKey = toolKey + common + readFile(tools.library / "sim/model.h") +

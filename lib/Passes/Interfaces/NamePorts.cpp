@@ -72,7 +72,8 @@ std::vector<std::string> suffixesOf(const Port &port) {
   case Protocol::Fifo:
     return {"", "_dout", "_empty_n", "_read", "_din", "_full_n", "_write"};
   case Protocol::Axis:
-    return {"", "_TDATA", "_TVALID", "_TREADY", "_TKEEP", "_TSTRB", "_TLAST", "_TUSER"};
+    return {"",       "_TDATA", "_TVALID", "_TREADY", "_TKEEP",
+            "_TSTRB", "_TLAST", "_TUSER",  "_TID",    "_TDEST"};
   default:
     if (port.isRead && port.isWritten)
       return {"", "_i", "_o", "_i_ap_vld", "_o_ap_vld", "_i_ap_ack", "_o_ap_ack"};
@@ -87,7 +88,9 @@ bool looksLikeBank(llvm::StringRef name, const Port &array) {
 }
 
 void chooseNames(Kernel &kernel) {
-  llvm::StringSet<> taken;
+  // Verilator refuses a port that is named like its module.
+  const std::string module = toIdentifier(kernel.name);
+  llvm::StringSet<> taken{isReservedWord(module) ? module + "_r" : module};
   for (Port &port : kernel.ports) {
     if (port.passing == Port::Passing::Return) {
       port.rtlName = "ap_return";
@@ -100,7 +103,7 @@ void chooseNames(Kernel &kernel) {
         return &other != &port &&
                (looksLikeBank(name, other) || (name != wanted && name == other.name));
       };
-      return !isReservedWord(name) && name != kernel.name && llvm::none_of(kernel.ports, clashes) &&
+      return !isReservedWord(name) && llvm::none_of(kernel.ports, clashes) &&
              llvm::none_of(suffixes, [&](const auto &end) { return taken.contains(name + end); });
     };
     for (port.rtlName = wanted; !isFree(port.rtlName);)
