@@ -320,7 +320,7 @@ void Memories::buildRam(BankSet &set) {
   ram.style = styleOf(memory, ram, device);
   ram.memory = &memory;
   if (memory.isReset && !ram.isRom())
-    restoreOnReset(netlist, ram);
+    restoreOnReset(netlist, ram, device);
   addMappableRam(netlist, std::move(ram), device);
 }
 

@@ -92,7 +92,7 @@ Ram::Style styleOf(const Memory &memory, const Ram &ram, const Device &device);
 
 /// No reset reaches the words of a RAM. So each gets a flag that reset clears, and reads as its
 /// power-up contents until it is written again. Call this before the RAM is added.
-void restoreOnReset(Netlist &netlist, Ram &ram);
+void restoreOnReset(Netlist &netlist, Ram &ram, const Device &device);
 
 /// One digit of an address.
 struct Digit {

@@ -96,7 +96,8 @@ void buildFromXorBanks(Netlist &netlist, const Ram &ram) {
                      .style = ram.style,
                      .ports = {{netlist.delay(name + "_address", port.address), writes,
                                 netlist.wire(name + "_data", ram.width, ram.lanes)}},
-                     .startsCleared = true});
+                     .startsCleared = true,
+                     .memory = ram.memory});
   }
   banks.front().contents = ram.contents;
   banks.front().copiesDiffer = ram.copiesDiffer;

@@ -1,8 +1,9 @@
 #include "Memories.h"
+#include "Rams.h"
 
 namespace weir::hardware {
 
-void restoreOnReset(Netlist &netlist, Ram &ram) {
+void restoreOnReset(Netlist &netlist, Ram &ram, const Device &device) {
   const Bits written = netlist.state(ram.name + "_is_written", ram.depth, ram.lanes);
   Bits next = written;
   for (Ram::Access &port : ram.ports) {
@@ -17,7 +18,7 @@ void restoreOnReset(Netlist &netlist, Ram &ram) {
       rom.name += "_rom";
       rom.style = ram.style == Ram::Style::Distributed ? ram.style : Ram::Style::Block;
       rom.ports = {{.address = port.address, .readData = initial, .readEnable = port.readEnable}};
-      netlist.addRam(std::move(rom));
+      addMappableRam(netlist, std::move(rom), device);
     }
     const Bits stored = netlist.wire(ram.name + "_stored", ram.width, ram.lanes);
     const Bits isStored =
