@@ -23,11 +23,9 @@ bool isDirect(const llvm::DbgVariableRecord &record) {
 
 Importer::Importer(Lifting &owner, Kernel &target, Objects &known,
                    llvm::ArrayRef<const Shape *> words)
-    : lifting(owner), program(owner.program), kernel(target), objects(known), portWords(words),
-      layout(owner.top.getDataLayout()), build(target, *target.body), accesses(build, known),
-      dominators(owner.top), loops(dominators), libraryTable(owner.module().getTargetTriple()),
-      library(libraryTable), assumptions(owner.top),
-      evolution(owner.top, library, assumptions, dominators, loops), region(&target.body->top) {}
+    : LoopAnalyses(owner.top), lifting(owner), program(owner.program), kernel(target),
+      objects(known), portWords(words), layout(owner.top.getDataLayout()),
+      build(target, *target.body), accesses(build, known), region(&target.body->top) {}
 
 void Importer::run() {
   promiseInputRanges();

@@ -1,19 +1,17 @@
 #pragma once
 
 #include "Accesses.h"
+#include "Frontend/Prepare/LoopAnalyses.h"
 #include "Frontend/Prepare/StoredPointers.h"
 #include "LoopPlan.h"
 #include "Tasks.h"
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 namespace weir::frontend {
 
 /// Builds the graph of the flattened top function. Branches become predicates and selects.
-class Importer {
+class Importer : LoopAnalyses {
 public:
   /// `words` holds the packed element of each port.
   Importer(Lifting &owner, Kernel &target, Objects &known, llvm::ArrayRef<const Shape *> words);
@@ -146,12 +144,6 @@ private:
   Builder build;
   Accesses accesses;
 
-  llvm::DominatorTree dominators;
-  llvm::LoopInfo loops;
-  llvm::TargetLibraryInfoImpl libraryTable;
-  llvm::TargetLibraryInfo library;
-  llvm::AssumptionCache assumptions;
-  llvm::ScalarEvolution evolution;
   StoredPointers storedPointers{lifting.top};
   LoopPlans plans;
   /// The nodes of each level, in an order in which all edges lead forward.

@@ -3,7 +3,6 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Module.h>
 
 namespace weir::frontend {
 namespace {
@@ -18,9 +17,7 @@ constexpr unsigned mostChoices = 256;
 } // namespace
 
 OffsetRanges::OffsetRanges(llvm::Function &function, StoredPointers &stored)
-    : top(function), storedPointers(stored), dominators(function), loops(dominators),
-      libraryTable(function.getParent()->getTargetTriple()), library(libraryTable),
-      assumptions(function), evolution(function, library, assumptions, dominators, loops),
+    : LoopAnalyses(function), top(function), storedPointers(stored),
       conditions(&assumptions, &function.getDataLayout()) {}
 
 ConstantRange OffsetRanges::of(llvm::Instruction &access, llvm::Value &object) {

@@ -1,19 +1,15 @@
 #pragma once
 
+#include "LoopAnalyses.h"
 #include "StoredPointers.h"
 
-#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LazyValueInfo.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Operator.h>
 
 namespace weir::frontend {
 
 /// Bounds how many bytes into an object a pointer leads.
-class OffsetRanges {
+class OffsetRanges : LoopAnalyses {
 public:
   OffsetRanges(llvm::Function &function, StoredPointers &stored);
 
@@ -30,12 +26,6 @@ private:
 
   llvm::Function &top;
   StoredPointers &storedPointers;
-  llvm::DominatorTree dominators;
-  llvm::LoopInfo loops;
-  llvm::TargetLibraryInfoImpl libraryTable;
-  llvm::TargetLibraryInfo library;
-  llvm::AssumptionCache assumptions;
-  llvm::ScalarEvolution evolution;
   llvm::LazyValueInfo conditions;
 
   llvm::Value *root = nullptr;

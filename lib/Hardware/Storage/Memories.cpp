@@ -210,6 +210,13 @@ Outcome Memories::buildRegisters(BankSet &set, Bits callStarts) {
   if (memory.port != nullptr && memory.port->isRead) {
     words.push_back({callStarts, arguments.at(memory.port).atStart});
     enable = enable | callStarts;
+    // A volatile one follows its input until the call has stored to it.
+    if (memory.isVolatile()) {
+      const Bits isOwn = netlist.state(set.name + "_is_own", 1, set.lanes);
+      netlist.update(isOwn, isStored | (isOwn & ~callStarts));
+      words.insert(words.begin(), {~isOwn, arguments.at(memory.port).steady});
+      enable = enable | ~isOwn;
+    }
   }
   if (memory.isStatic) {
     std::vector<uint64_t> offsets;
