@@ -283,7 +283,10 @@ void judgeStorage(const Kernel &kernel, const Device &device, bool remains, Find
   for (const Memory &memory : kernel.memories)
     for (const Pragma *pragma : memory.pragmas)
       judgeFormerMemory(*pragma, memory, findings);
-  for (const Pragma *pragma : kernel.topPragmas)
+  Pragmas withoutStorage = kernel.topPragmas;
+  for (const Port &port : kernel.ports)
+    attach(withoutStorage, port.pragmas);
+  for (const Pragma *pragma : withoutStorage)
     judgeMoot(*pragma, fmt::format("'{}' needs no storage", pragma->variable), findings);
 }
 

@@ -170,7 +170,7 @@ Op *Builder::named(Op *op, std::string_view name) {
 }
 
 Op *Builder::named(Op *op, const Op &like) {
-  if (op && !op->pragma && !isConstant(op))
+  if (op && op->name.empty() && !isConstant(op))
     op->pragma = like.pragma;
   return named(op, like.name);
 }

@@ -317,7 +317,7 @@ private:
       if (++steps > options.stepLimit)
         refuse("step-limit", *loop->op,
                fmt::format("'{}' still runs after {} steps", loop->info->name, options.stepLimit));
-      const bool repeats = at(loop->repeat).isOne();
+      const bool repeats = at(loop->repeat).isOne() && !loop->info->repeatsCall;
       assign(*loop, &Carried::variable, &Carried::next);
       frame.next = 0;
       if (repeats && startsIteration(*loop, ++frame.iteration))

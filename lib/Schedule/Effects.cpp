@@ -51,8 +51,7 @@ private:
 std::optional<uint64_t> EffectOrder::distanceOf(const Op &earlier, const Op &later) const {
   if (problem.loop == nullptr)
     return std::nullopt;
-  // Between calls, even the arguments in a subscript differ.
-  return problem.loop->op == nullptr ? 1 : carriedDistance(*problem.loop, earlier, later);
+  return carriedDistance(*problem.loop, earlier, later);
 }
 
 bool isPoll(const Op &op) { return op.is(Opcode::CanRead) || op.is(Opcode::CanWrite); }
@@ -229,7 +228,8 @@ void EffectOrder::orderRequests() {
       writes.push_back(node);
     else if (!effect.is(Opcode::CanWrite))
       for (const unsigned write : writes)
-        if (hasFeedback || op(write).channel == effect.channel)
+        if (op(write).channel == effect.channel ||
+            (hasFeedback && !areExclusive(op(write).predicate, effect.predicate)))
           order(write, node, 1);
   }
 }

@@ -151,9 +151,10 @@ void writePort(Unit &unit, const Port &port, std::string_view storageType) {
     out.pragma(fmt::format("weir extent variable={} dim={} size={}", port.name, position + 1,
                            textOf(extent)));
   if (port.memory != nullptr)
-    repeatPragmas(out, port.memory->carriedPragmas, port.name);
+    repeatPragmas(unit, port.memory->pragmas, port.name);
   else if (port.channel != nullptr)
-    repeatPragmas(out, port.channel->carriedPragmas, port.name);
+    repeatPragmas(unit, port.channel->pragmas, port.name);
+  repeatPragmas(unit, port.pragmas, port.name);
 }
 
 } // namespace
@@ -195,7 +196,7 @@ void writeInterface(Unit &unit) {
   if (!kernel.controlBundle.empty())
     writeMode(out, "s_axilite", "return", " bundle=" + kernel.controlBundle, kernel.topPragmas);
   writeMode(out, modeOf(kernel.control), "return", "", kernel.topPragmas);
-  repeatPragmas(out, kernel.carriedPragmas);
+  repeatPragmas(unit, kernel.topPragmas);
 }
 
 } // namespace weir::hls

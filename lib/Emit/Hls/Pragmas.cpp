@@ -69,7 +69,7 @@ std::vector<std::string> repeatsOf(Unit &unit, const Pragmas &pragmas, std::stri
 std::vector<std::string> repeatsOf(Unit &unit, const Memory &memory, std::string_view name) {
   std::vector<std::string> lines = repeatsOf(unit, memory.pragmas, name);
   const bool isBound = llvm::any_of(memory.pragmas, [&](const Pragma *pragma) {
-    return !weir::bindingOf(*pragma).type.empty() && hasIgnoredPart(unit, *pragma);
+    return !bindingOf(*pragma).type.empty() && hasIgnoredPart(unit, *pragma);
   });
   if (!isBound && memory.storage != StorageType::Automatic && !memory.isRegisters())
     lines.push_back(

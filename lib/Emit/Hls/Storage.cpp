@@ -19,7 +19,8 @@ bool isRepeated(const Block *block) {
   return false;
 }
 
-void writeMemoryPragmas(Writer &out, const Memory &memory, const std::string &name) {
+void writeMemoryPragmas(Unit &unit, const Memory &memory, const std::string &name) {
+  Writer &out = unit.out();
   if (memory.isRegisters() && !memory.dimensions.empty())
     out.pragma(fmt::format("HLS array_partition variable={} type=complete dim=0", name));
   else
@@ -27,9 +28,8 @@ void writeMemoryPragmas(Writer &out, const Memory &memory, const std::string &na
       if (dimension.isBanked)
         out.pragma(fmt::format("HLS array_partition variable={} type=complete dim={}", name,
                                position + 1));
-  if (const std::optional<std::string> binding = bindingOf(memory, name))
-    out.pragma(*binding);
-  repeatPragmas(out, memory.carriedPragmas, name);
+  for (const std::string &line : repeatsOf(unit, memory, name))
+    out.pragma(line);
 }
 
 void declareMemory(Unit &unit, const Memory &memory, const Block &function) {
@@ -48,7 +48,7 @@ void declareMemory(Unit &unit, const Memory &memory, const Block &function) {
     writeContents(unit, unit.out(), head, memory, type);
   else
     unit.out().line(head + (dimensions.empty() ? " = 0;" : ";"));
-  writeMemoryPragmas(unit.out(), memory, symbol.name);
+  writeMemoryPragmas(unit, memory, symbol.name);
 }
 
 /// Where paths part and meet again, the least depths hold only for weir's own schedule. Another
@@ -77,7 +77,7 @@ void declareChannel(Unit &unit, const Channel &channel, const Block &function) {
                               stream, symbol.name));
   unit.out().pragma(
       fmt::format("HLS stream variable={} depth={}", symbol.name, depthOf(channel, function)));
-  repeatPragmas(unit.out(), channel.carriedPragmas, symbol.name);
+  repeatPragmas(unit, channel.pragmas, symbol.name);
 }
 
 /// An access is in bounds, so its subscript needs a cast only if two values with the same low
@@ -216,19 +216,6 @@ const Symbol &localOf(Unit &unit, const Op &op) {
 }
 
 } // namespace
-
-std::optional<std::string> bindingOf(const Memory &memory, std::string_view name) {
-  if (memory.storageType.empty() || memory.isRegisters())
-    return std::nullopt;
-  return fmt::format("HLS bind_storage variable={} type={}{}{}", name, memory.storageType,
-                     memory.storageImpl.empty() ? "" : " impl=", memory.storageImpl);
-}
-
-void repeatPragmas(Writer &out, llvm::ArrayRef<Pragma *> pragmas, std::string_view variable) {
-  for (const Pragma *pragma : pragmas)
-    out.pragma(fmt::format("HLS {}{}{} {}", pragma->name,
-                           variable.empty() ? "" : " variable=", variable, pragma->options));
-}
 
 void declareStorage(Unit &unit, const Block &function) {
   for (const Memory *memory : function.memories)

@@ -111,9 +111,6 @@ Expr fetch(Unit &unit, const Op &op);
 std::string send(Unit &unit, const Op &op);
 /// `stream.method`
 std::string streamMember(Unit &unit, const Channel &channel, std::string_view method);
-/// The `bind_storage` pragma, if the memory has one.
-std::optional<std::string> bindingOf(const Memory &memory, std::string_view name);
-void repeatPragmas(Writer &out, llvm::ArrayRef<Pragma *> pragmas, std::string_view variable = {});
 
 // Pragmas.cpp
 /// Those options of `pragma` that weir ignored, each after a space. `pragma` may be null.

@@ -301,11 +301,15 @@ private:
       for (Op *version : importer.versions.lookup(scalar))
         if (!version->pragma || use.is("reduce"))
           version->pragma = &pragma;
-    } else if (scalar && scalar->isParameter() && use.scope() == TopScope) {
-      attach(portAt(kernel, scalar->getArg() - 1).pragmas, &pragma);
-    } else {
-      attach(kernel.topPragmas, &pragma);
+      return;
     }
+    // A directive has only the name of an argument to go by.
+    const auto port = llvm::find_if(kernel.ports, [&](const Port &each) {
+      return use.scope() == TopScope &&
+             (use.source.isDirective ? each.name == option.text
+                                     : each.location == option.declaration);
+    });
+    attach(port != kernel.ports.end() ? port->pragmas : kernel.topPragmas, &pragma);
   }
 
   /// A loop whose count varies, as in a triangular nest, is still unrolled up to this size.

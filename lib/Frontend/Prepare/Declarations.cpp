@@ -32,11 +32,14 @@ void trackName(const Variable &variable, llvm::IntrinsicInst &declaration) {
   llvm::DIBuilder debug(*declaration.getModule());
   auto *type = debug.createBasicType(shape.bits < shape.storageBits ? paddedTypeName : "plain",
                                      shape.bytes * 8, llvm::dwarf::DW_ATE_unsigned);
+  // Pragmas find a scalar by this node, so two of one name and line must not share it.
+  auto *local = llvm::MDNode::replaceWithDistinct(
+      debug
+          .createAutoVariable(scope, variable.name, scope->getFile(), variable.location.line, type)
+          ->clone());
   auto *record = llvm::DbgVariableRecord::createDVRDeclare(
-      declaration.getArgOperand(0),
-      debug.createAutoVariable(scope, variable.name, scope->getFile(), variable.location.line,
-                               type),
-      debug.createExpression(), where ? where : llvm::DILocation::get(context, 0, 0, scope));
+      declaration.getArgOperand(0), local, debug.createExpression(),
+      where ? where : llvm::DILocation::get(context, 0, 0, scope));
   declaration.getParent()->insertDbgRecordBefore(record, declaration.getIterator());
 }
 

@@ -118,8 +118,12 @@ void Block::buildSingleCalls() {
   const Bits starts = netlist.wire("call_starts", 1);
   const Bits isWanted = start & ~isBusy & ~isHeld;
   netlist.drive(starts, isWanted & scalars.addInputs(arguments, ~isBusy, isWanted, starts));
-  // Without a handshake the caller cannot know when arguments may change.
-  if (kernel.control == BlockProtocol::None)
+  // Without a handshake the caller cannot know when arguments may change. Tasks that repeat their
+  // own calls take them at the start of each.
+  bool repeatsCalls = false;
+  walk(kernel.body->top,
+       [&](const Op &op) { repeatsCalls |= op.is(Opcode::Loop) && op.loop->info->repeatsCall; });
+  if (kernel.control == BlockProtocol::None && !repeatsCalls)
     for (const Port &port : kernel.ports)
       if (const auto found = arguments.find(&port);
           found != arguments.end() && (!port.isVolatile || port.protocol == Protocol::AxiMaster))
@@ -193,19 +197,20 @@ void Block::build() {
 
 } // namespace
 
+unsigned callIntervalOf(const Kernel &kernel) { return callInterval(kernel).cycles; }
+
 bool overlapsCalls(const Kernel &kernel) { return callInterval(kernel).cycles != 0; }
 
 void reportCallInterval(Kernel &kernel, Diagnostics &diagnostics) {
   const auto [cycles, port] = callInterval(kernel);
-  if (port == nullptr || std::exchange(kernel.pipelinePragma->status, Pragma::Status::Relaxed) !=
-                             Pragma::Status::Honoured)
+  if (port == nullptr)
     return;
-  kernel.pipelinePragma->reason =
+  const std::string reason =
       cycles == 0
           ? fmt::format("calls do not overlap, as port '{}' needs each to end first", port->name)
           : fmt::format("calls start {} cycles apart, as each reads '{}' until then", cycles,
                         port->name);
-  diagnostics.report(warning("ii-missed", port->location, kernel.pipelinePragma->reason)
+  diagnostics.report(warning("ii-missed", port->location, reason)
                          .help("pass it as a stream or a plain value, or pipeline a loop instead"));
 }
 

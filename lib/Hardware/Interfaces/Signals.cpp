@@ -1,6 +1,7 @@
 #include "weir/Hardware/Signals.h"
 
 #include "weir/Graph/Pointers.h"
+#include "weir/Graph/RamPins.h"
 #include "weir/Passes/NamePorts.h"
 
 #include <fmt/format.h>
@@ -65,19 +66,35 @@ void addScalar(const SignalGroup &group, const Port &port, Protocol protocol) {
   }
 }
 
+/// Always whole, since Vivado connects it as one interface.
+void addBram(const SignalGroup &group, const RamPins &pins, unsigned bytes) {
+  group.bus(pins.address, out, 32);
+  group.pin(pins.enable, out);
+  group.bus(pins.writeEnable, out, bytes);
+  group.bus(pins.writeData, out, 8 * bytes);
+  group.bus(pins.readData, in, 8 * bytes);
+  group.pin(pins.clock, out);
+  group.pin(pins.reset, out);
+}
+
 void addMemory(const SignalGroup &group, const Memory &memory, MemoryPortUses uses) {
   if (uses.empty())
     uses[0].loads = true;
   const unsigned addressBits = std::max(1U, llvm::Log2_64_Ceil(memory.elements() / memory.banks()));
   for (const auto &[index, use] : uses) {
-    group.bus(fmt::format("_address{}", index), out, addressBits);
-    group.pin(fmt::format("_ce{}", index), out);
+    const RamPins pins = ramPinsOf(*memory.port, index);
+    if (memory.port->isBram) {
+      addBram(group, pins, bramBytes(*memory.port));
+      continue;
+    }
+    group.bus(pins.address, out, addressBits);
+    group.pin(pins.enable, out);
     if (use.stores) {
-      group.pin(fmt::format("_we{}", index), out);
-      group.bus(fmt::format("_d{}", index), out, memory.element.width);
+      group.pin(pins.writeEnable, out);
+      group.bus(pins.writeData, out, memory.element.width);
     }
     if (use.loads)
-      group.bus(fmt::format("_q{}", index), in, memory.element.width);
+      group.bus(pins.readData, in, memory.element.width);
   }
 }
 

@@ -107,23 +107,49 @@ Segment::Value Segment::load(const Op &op) {
   }
   Bits words = memories.wordsFor(op);
   if (memory.isRegisters()) {
-    if (shape.callArrives && memory.port != nullptr && !memory.port->isWritten) {
+    if (overlapsCalls() && memory.port != nullptr && !memory.port->isWritten) {
       const Value argument{words, shape.ii - 1, memory.name};
       words =
           carry(carriedArguments.try_emplace(&memory, argument).first->second, op.cycle, nullptr);
     }
     return {memories.pickBank(op, words, valuesAt(op.subscripts(), op.cycle)), op.cycle};
   }
-  if (op.latency != 1)
-    bug(op.location, "a load from RAM is scheduled with a latency other than 1");
   access(op);
-  const Bits word = memories.pickBank(op, words, valuesAt(op.subscripts(), readyCycle(op)));
-  return {holdWhileStalled(op, word), readyCycle(op)};
+  if (op.latency > 1 && memory.port != nullptr && memory.port->protocol == Protocol::Memory)
+    return {awaitWord(op, words), readyCycle(op)};
+  // Any further latency is the registers that carry the word on, which synthesis moves into the
+  // RAM.
+  const Bits word = memories.pickBank(op, words, valuesAt(op.subscripts(), op.cycle + 1));
+  return {holdWhileStalled(op, word), op.cycle + 1};
+}
+
+/// A slow RAM outside the design answers on time even if the pipeline stalls, so words queue here.
+Bits Segment::awaitWord(const Op &load, Bits words) {
+  const std::string &name = load.memory->name;
+  const unsigned ready = readyCycle(load);
+  const auto flows = [](const Stage &stage) { return stage.advances.isAllOnes(); };
+  if (llvm::all_of(llvm::ArrayRef(stages).slice(load.cycle + 1, load.latency), flows))
+    return circuit.memories.pickBank(load, words, valuesAt(load.subscripts(), ready));
+  Bits arrives = leaves(load.cycle);
+  llvm::SmallVector<Bits, 3> subscripts = valuesAt(load.subscripts(), load.cycle);
+  for (unsigned cycle = 0; cycle < load.latency; ++cycle) {
+    arrives = netlist.pulse(name + "_is_due", arrives);
+    for (Bits &subscript : subscripts)
+      subscript = netlist.delay(name + "_due_index", subscript);
+  }
+  std::vector<Bits> newestFirst = {circuit.memories.pickBank(load, words, subscripts)};
+  while (newestFirst.size() <=
+         llvm::divideCeil(load.latency, shape.ii == 0 ? load.latency : shape.ii))
+    newestFirst.push_back(netlist.delay(name + "_queued", newestFirst.back(), arrives));
+  const Bits count = netlist.state(name + "_queue_level", indexBits(newestFirst.size()));
+  netlist.update(count,
+                 count + arrives.resize(count.width()) - leaves(ready).resize(count.width()));
+  return choose(newestFirst, count);
 }
 
 /// A RAM keeps its output until the port is used again, which later stages may do as they drain.
 Bits Segment::holdWhileStalled(const Op &load, Bits word) {
-  const unsigned ready = readyCycle(load);
+  const unsigned ready = load.cycle + 1;
   const auto overwrites = [&](const Op *other) {
     return sharePort(load, *other) && other->cycle > ready &&
            (other->is(Opcode::Load) || load.memory->port != nullptr);

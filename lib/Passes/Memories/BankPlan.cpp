@@ -201,15 +201,6 @@ std::vector<Split> chooseSplits(const Memory &memory, const Demand &demand, bool
                    [&](const auto &each) { return each.second && isCrowded(each.first, splits); }))
     for (auto [split, asked, dimension] : llvm::zip(splits, requested, memory.dimensions))
       widen(split, asked, dimension.size);
-  uint64_t banks = 1;
-  for (const Split &split : splits)
-    banks *= split.factor;
-  if (!memory.port && splits != requested)
-    for (Pragma *pragma : memory.partitionPragmas) {
-      pragma->status = Pragma::Status::Relaxed;
-      pragma->reason = fmt::format("'{}' gets the bandwidth that it uses from {} bank{}",
-                                   memory.name, banks, banks == 1 ? "" : "s");
-    }
   return splits;
 }
 
@@ -225,12 +216,12 @@ void declineBusSplits(const Memory &memory, PassContext &context) {
   const Port *port = memory.port;
   if (!port || (port->protocol != Protocol::AxiLite && port->protocol != Protocol::AxiMaster))
     return;
-  for (Pragma *pragma : memory.partitionPragmas) {
-    pragma->status = Pragma::Status::Ignored;
-    pragma->reason = fmt::format("'{}' is on a bus, and cannot be partitioned", port->name);
-    context.diagnostics.report(warning("split-bus-port", pragma->location, pragma->reason)
-                                   .help("copy it into a local array, and partition that"));
-  }
+  for (const Pragma *pragma : memory.pragmas)
+    if (pragma->name == "array_partition" || pragma->name == "array_reshape")
+      context.diagnostics.report(
+          warning("split-bus-port", pragma->location,
+                  fmt::format("'{}' is on a bus, and cannot be partitioned", port->name))
+              .help("copy it into a local array, and partition that"));
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Uses.h"
+#include "weir/Graph/Pragmas.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Memories.h"
 
@@ -29,9 +30,8 @@ bool staysInItsLanes(const Op &load, const Op &store) {
 
 /// One for each bank, or none: the promise that follows is made of the whole memory.
 llvm::SmallVector<Update> findUpdates(const Loop &loop, const Memory &memory) {
-  if (memory.isRegisters() || memory.role == Memory::Role::Reuse || memory.isVolatile() ||
-      (memory.port && memory.port->protocol != Protocol::Memory) ||
-      memory.storageType.ends_with("_1p"))
+  const std::optional<RamPorts> ports = ramPortsOf(memory);
+  if (!ports || ports->count == 1 || memory.role == Memory::Role::Reuse || memory.isVolatile())
     return {};
   llvm::SmallVector<Update> updates;
   llvm::SmallVector<const Op *> loads;
