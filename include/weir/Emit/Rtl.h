@@ -11,4 +11,7 @@ namespace weir {
 /// their bare names, so tools must run in that folder.
 Files emitRtl(const Kernel &kernel, const Device &device);
 
+/// The XDC line that gives `ap_clk` its period.
+std::string printClockConstraint(const Device &device);
+
 } // namespace weir

@@ -2,11 +2,17 @@
 
 #include "Parts.h"
 #include "weir/Emit/Hls.h"
+#include "weir/Emit/Rtl.h"
 #include "weir/Passes/NamePorts.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringSet.h>
+
+std::string weir::printClockConstraint(const Device &device) {
+  return fmt::format("create_clock -name ap_clk -period {:.3f} [get_ports ap_clk]\n",
+                     device.clockPicoseconds / 1000.0);
+}
 
 namespace weir::rtl {
 namespace {
@@ -121,6 +127,12 @@ Files printVivadoFiles(const std::string &top, const Device &device) {
   constexpr const char *script = R"(# Out-of-context synthesis: vivado -mode batch -source synth.tcl
 # Memory images are found relative to this folder.
 cd [file dirname [file normalize [info script]]]
+# Vivado would only warn of an image that it cannot open, and leave that memory empty.
+set list [open images.f]
+foreach image [read $list] {{
+  if {{![file readable $image]}} {{error "the memory image $image is missing"}}
+}}
+close $list
 set list [open files.f]
 foreach source [split [string trim [read $list]] "\n"] {{
   read_verilog -sv $source
@@ -132,10 +144,8 @@ report_utilization -file {0}_utilization.rpt
 report_timing_summary -file {0}_timing.rpt
 write_checkpoint -force {0}.dcp
 )";
-  return {
-      {top + ".xdc", fmt::format("create_clock -name ap_clk -period {:.3f} [get_ports ap_clk]\n",
-                                 device.clockPicoseconds / 1000.0)},
-      {"synth.tcl", fmt::format(fmt::runtime(script), top, tclWord(partOf(device)))}};
+  return {{top + ".xdc", printClockConstraint(device)},
+          {"synth.tcl", fmt::format(fmt::runtime(script), top, tclWord(partOf(device)))}};
 }
 
 } // namespace weir::rtl

@@ -307,6 +307,7 @@ void ModulePrinter::print() {
     printSection(section);
   }
   printOutputs();
+  printImageCheck(printer);
   printMessages(printer);
   lines.close("endmodule");
   lines.verbatim("// verilator lint_on UNUSEDSIGNAL");

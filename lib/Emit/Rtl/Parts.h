@@ -26,6 +26,8 @@ std::string printPinWrapper(const Netlist &netlist);
 void printCopies(Printer &printer, const std::string &name, const Lanes &lanes,
                  llvm::function_ref<void(const Scope &)> body);
 void printRam(Printer &printer, const Ram &ram);
+/// Stops a simulation that cannot open an image, of which simulators only warn.
+void printImageCheck(Printer &printer);
 void printMessages(Printer &printer);
 
 /// The C header of the `s_axilite` registers.

@@ -34,6 +34,9 @@ Files emitRtl(const Kernel &kernel, const Device &device) {
   const std::string &top = netlist->name;
   rtl::Printer printer{*netlist, device, rtl::Expressions(*netlist)};
   Files parts = {{top + ".sv", rtl::printModule(printer, kernel)}, {"files.f", top + ".sv\n"}};
+  std::string &imageList = parts["images.f"];
+  for (const auto &[name, contents] : printer.images)
+    imageList += name + '\n';
   parts.merge(printer.images);
   if (!liteBundles(kernel).empty())
     parts["x" + top + "_hw.h"] = rtl::printRegisterHeader(kernel);

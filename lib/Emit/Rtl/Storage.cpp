@@ -7,6 +7,9 @@
 namespace weir::rtl {
 namespace {
 
+/// Vivado drops an `initial` block whose loop has more trips.
+constexpr uint64_t vivadoLoopLimit = 65536;
+
 std::string imageOf(const Ram &ram, uint64_t copy) {
   const unsigned digits = llvm::divideCeil(ram.width, 4);
   std::string image;
@@ -108,12 +111,39 @@ void printRam(Printer &printer, const Ram &ram) {
     if (ram.contents)
       lines.add(
           fmt::format("initial $readmemh({}, {});", addImages(printer, ram, name, scope), name));
-    if (ram.startsCleared)
-      lines.add(fmt::format("initial for (int {0} = 0; {0} < {1}; {0}++) {2}[{0}] = '0;",
-                            printer.expressions.claim("word"), ram.depth, name));
+    const std::string word = ram.startsCleared ? printer.expressions.claim("word") : "";
+    for (uint64_t first = 0; ram.startsCleared && first < ram.depth; first += vivadoLoopLimit)
+      lines.add(fmt::format("initial for (int {0} = {1}; {0} < {2}; {0}++) {3}[{0}] = '0;", word,
+                            first, std::min<uint64_t>(first + vivadoLoopLimit, ram.depth), name));
     for (const Ram::Access &port : ram.ports)
       printPort(printer, port, ram.style, name, scope);
   });
+}
+
+void printImageCheck(Printer &printer) {
+  if (printer.imageStems.empty())
+    return;
+  Lines &lines = printer.lines;
+  const std::string check = printer.expressions.claim("require_image");
+  const std::string name = printer.expressions.claim("image_name");
+  const std::string file = printer.expressions.claim("image_file");
+  const std::string copy = printer.expressions.claim("image_copy");
+  lines.verbatim(fmt::format(R"(
+`ifndef SYNTHESIS
+  task automatic {0}(input string {1});
+    int {2};
+    {2} = $fopen({1}, "r");
+    if ({2} == 0) $fatal(1, "cannot open the memory image %s: run in its folder", {1});
+    else $fclose({2});
+  endtask
+  initial begin)",
+                             check, name, file));
+  for (const auto &[contents, stem] : printer.imageStems)
+    lines.verbatim(contents.size() == 1 ? fmt::format("    {}(\"{}.hex\");", check, stem)
+                                        : fmt::format("    for (int {0} = 0; {0} < {1}; {0}++)\n"
+                                                      "      {2}($sformatf(\"{3}.%0d.hex\", {0}));",
+                                                      copy, contents.size(), check, stem));
+  lines.verbatim("  end\n`endif");
 }
 
 } // namespace weir::rtl
