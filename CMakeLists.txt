@@ -12,6 +12,8 @@ option(WEIR_TESTS "Configure the tests, which need GoogleTest and lit" ${PROJECT
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 find_library(WEIR_CLANG_LIBRARY clang-cpp HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
 find_library(WEIR_ISL_LIBRARY isl REQUIRED)
+find_path(WEIR_TCL_HEADERS tcl.h PATH_SUFFIXES tcl8.6 tcl REQUIRED)
+find_library(WEIR_TCL_STUBS NAMES tclstub8.6 tclstub REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)

@@ -21,6 +21,10 @@ target_link_libraries(weir_core PUBLIC weir_settings ${WEIR_CLANG_LIBRARY})
 target_include_directories(weir_core PRIVATE .)
 target_precompile_headers(weir_core PRIVATE Precompiled.h)
 
+# Tcl itself is loaded only when a script is to run.
+target_link_libraries(weir_core PUBLIC ${WEIR_TCL_STUBS} ${CMAKE_DL_LIBS})
+set_source_files_properties(Support/Tcl.cpp PROPERTIES COMPILE_OPTIONS -isystem${WEIR_TCL_HEADERS})
+
 # A header, not a definition, so that all files keep the flags of the precompiled header.
 file(CONFIGURE OUTPUT generated/Config.h CONTENT [[
 #define WEIR_VERSION "@PROJECT_VERSION@"

@@ -214,6 +214,15 @@ bool writeOutput(const fs::path &folder, std::string_view command, const Files &
   return true;
 }
 
+void clearOutput(const fs::path &folder, std::initializer_list<std::string_view> commands) {
+  if (!readIfPresent(folder / manifestName))
+    return;
+  for (const std::string_view command : commands)
+    writeOutput(folder, command, {});
+  if (readManifest(folder / manifestName).empty())
+    removeOutput(folder.parent_path(), folder.filename() / manifestName);
+}
+
 std::string readFile(const fs::path &path) {
   const auto buffer = llvm::MemoryBuffer::getFile(path.string());
   if (!buffer)

@@ -52,7 +52,7 @@ std::optional<double> parseSeconds(std::string_view text) {
 
 std::optional<unsigned> parseClock(std::string_view text) {
   auto picoseconds = parseScaled(text, {{"", 1e3}, {"ps", 1}, {"ns", 1e3}, {"us", 1e6}});
-  if (const auto hertz = parseScaled(text, {{"kHz", 1e3}, {"MHz", 1e6}, {"GHz", 1e9}}))
+  if (const auto hertz = parseScaled(text, {{"Hz", 1}, {"kHz", 1e3}, {"MHz", 1e6}, {"GHz", 1e9}}))
     picoseconds = 1e12 / *hertz;
   if (!picoseconds || *picoseconds < 100 || *picoseconds > 1e9)
     return std::nullopt;

@@ -32,9 +32,10 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "weir compiles C++ kernels to hardware, and checks the result against the source in Verilator.")
-# Shared libraries are found from the executable. clang-22 brings the headers that kernels include.
+# Shared libraries are found from the executable. clang-22 brings the headers that kernels include,
+# and Tcl is loaded on demand.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, lld-22, verilator (>= 5.006)")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, libtcl8.6, lld-22, verilator (>= 5.006)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, make")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 3.25), yosys, nextpnr-ice40")
 include(CPack)

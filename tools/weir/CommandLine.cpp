@@ -98,6 +98,7 @@ void addVerifyOptions(CLI::App &command, VerifyArguments &verify) {
       ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
   command.add_flag("--trace", verify.trace, "Write a waveform");
   addList(command, "--set", verify.settings, "PORT=VALUE|FILE", "Give an input instead of random");
+  addList(command, "--save", verify.saves, "PORT=FILE", "Write an output as .npy or text");
   addNumber(command, "--calls", verify.calls, 1U, 1000000U, "Calls to make without a testbench");
   addNumber(command, "--memory-latency", verify.memoryLatency, 1U, 1000000U,
             "Cycles until m_axi memory answers");

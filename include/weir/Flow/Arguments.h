@@ -14,6 +14,8 @@ struct SourceArguments {
   std::string outputFolder = "weir-out";
   std::vector<std::string> includeFolders;
   std::vector<std::string> defines;
+  /// Words for the compiler that, unlike `defines`, do not reach the testbench.
+  std::vector<std::string> kernelFlags;
   std::vector<std::string> directiveFiles;
   std::string standard = "c++17";
   std::string clock = "5ns";
@@ -21,6 +23,7 @@ struct SourceArguments {
   std::string part;
   std::string maxMemory = "2GiB";
   bool strict = false;
+  bool writeIp = false;
   bool noInfer = false;
   /// What follows each `-W`.
   std::vector<std::string> warningFlags;
@@ -45,6 +48,7 @@ struct VerifyArguments {
   std::string rtlFolder;
   bool trace = false;
   std::vector<std::string> settings;
+  std::vector<std::string> saves;
   std::optional<unsigned> memoryLatency;
   std::optional<uint64_t> maxCycles;
   std::optional<unsigned> calls;
@@ -52,6 +56,14 @@ struct VerifyArguments {
 };
 
 std::vector<std::string> wordsOf(const VerifyArguments &arguments);
+
+struct RunArguments {
+  /// Tcl, or an `hls_config.cfg`.
+  std::string script;
+  std::vector<std::string> words;
+  /// Empty to put each project where the script says.
+  std::string outputFolder;
+};
 
 struct SuiteArguments {
   std::string file;

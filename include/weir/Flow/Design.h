@@ -12,6 +12,8 @@ struct CompileOptions {
   Device device;
   Budget budget;
   bool strict = false;
+  /// Adds the `ip/` folder to the output.
+  bool writeIp = false;
   bool infer = true;
   std::vector<std::string> loweredErrors;
   /// Passes after which the graph is printed; "frontend" and "all" count too.

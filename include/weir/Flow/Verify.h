@@ -11,6 +11,10 @@ struct VerifyOptions {
   /// For compiling and linking the testbench.
   std::vector<std::string> compilerFlags;
   std::vector<std::string> linkerFlags;
+  /// For the native build of one source, the kernel's or the testbench's.
+  std::map<std::string, std::vector<std::string>> fileFlags;
+  /// Where the testbench runs; empty lets weir choose.
+  std::string workingFolder;
   /// How often valid and ready are withheld: 0 to 99.
   unsigned stallPercent = 0;
   uint64_t seed = 1;
@@ -21,6 +25,8 @@ struct VerifyOptions {
   bool trace = false;
   /// `PORT=VALUE` or `PORT=FILE`.
   std::vector<std::string> settings;
+  /// `PORT=FILE`.
+  std::vector<std::string> saves;
   /// Calls made without a testbench; 0 lets weir choose.
   unsigned calls = 0;
   /// Cycles from an `m_axi` request to its answer.

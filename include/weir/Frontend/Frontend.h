@@ -2,8 +2,19 @@
 
 #include "weir/Graph/Kernel.h"
 #include "weir/Support/Budget.h"
+#include "weir/Support/Scripts.h"
+
+#include <map>
 
 namespace weir {
+
+/// What a project's settings make of the ports that pragmas leave open.
+struct PortDefaults {
+  /// Vitis' `-flow_target vitis`, in which every port is AXI.
+  bool isKernelFlow = false;
+  /// Numbers by the name of their option in an `m_axi` pragma.
+  std::map<std::string, unsigned> masterOptions;
+};
 
 struct SourceOptions {
   std::vector<std::string> files;
@@ -17,6 +28,11 @@ struct SourceOptions {
   std::string standard = "c++17";
   /// Tcl or `hls_config.cfg` files whose directives act as pragmas.
   std::vector<std::string> directiveFiles;
+  /// Those that a project's script gave.
+  std::vector<WrittenDirective> directives;
+  /// Further words for the compiler, for some of `files`. They never reach a testbench.
+  std::map<std::string, std::vector<std::string>> fileFlags;
+  PortDefaults portDefaults;
   /// Where `ap_int.h` and its family are.
   std::string libraryFolder;
 };

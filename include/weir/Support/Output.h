@@ -15,6 +15,11 @@ namespace weir {
 /// did not write is never replaced; one that was edited since is first moved to `NAME.edited`.
 bool writeOutput(const std::filesystem::path &folder, std::string_view command, const Files &files);
 
+/// Removes the output of `commands`; then the list of weir's files and the folder, if they are
+/// empty.
+void clearOutput(const std::filesystem::path &folder,
+                 std::initializer_list<std::string_view> commands);
+
 /// The whole file, or a failure that names it and the cause.
 std::string readFile(const std::filesystem::path &path);
 

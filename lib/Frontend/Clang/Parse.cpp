@@ -194,6 +194,8 @@ std::vector<std::string> argumentsFor(const SourceOptions &options, const std::s
                         folder);
   for (const std::string &define : options.defines)
     arguments.push_back("-D" + define);
+  if (const auto own = options.fileFlags.find(file); own != options.fileFlags.end())
+    llvm::append_range(arguments, own->second);
   arguments.push_back(file.starts_with('-') ? "./" + file : file);
   return arguments;
 }
@@ -366,6 +368,8 @@ std::unique_ptr<Program> parse(const SourceOptions &options, llvm::ArrayRef<std:
       diagnostics.report(error("pragma-outside-function", pragma.location,
                                fmt::format("pragma '{}' is not inside a function", pragma.name))
                              .help("move it into the braces of the function that it concerns"));
+  for (const WrittenDirective &directive : options.directives)
+    addDirective(directive, *program);
   for (const std::string &file : options.directiveFiles)
     readDirectives(file, *program, diagnostics);
   llvm::sort(program->sourceFiles);
