@@ -1,6 +1,7 @@
 #include "Tasks.h"
 
 #include "Objects.h"
+#include "weir/Analysis/Trips.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Graph/TaskResult.h"
 
@@ -160,7 +161,10 @@ private:
   void rewriteAsTasks(llvm::ArrayRef<Op *> ops, const Span &region) {
     const std::vector<Span> calls = inCurrentRegion(region.children);
     const Partition partition(ops, calls, generatedLoops);
-    if (partition.groups.size() < 2)
+    // A lone task needs no region, unless the call is to return while it runs on.
+    if (partition.groups.size() < 2 && llvm::none_of(partition.groups, [](const Group &group) {
+          return !group.spans.empty() && isFreeRunning(Task{.body = group.ops});
+        }))
       return rewriteSequence(ops, calls);
     rewriteSequence(partition.ahead, {});
     llvm::MapVector<Op *, TaskResult> handed;

@@ -72,7 +72,11 @@ bool expand(Lifting &lifting, llvm::CallInst &pragma) {
   llvm::simplifyLoop(loop, &dominators, &loops, &evolution, &assumptions, nullptr, false);
   llvm::formLCSSARecursively(*loop, dominators, &loops, &evolution);
   llvm::UnrollLoopOptions options{};
-  options.Count = evolution.getSmallConstantTripCount(loop);
+  // The loop may have further exits: a failed `assert`, or the unreachable default of a `switch`.
+  llvm::SmallVector<llvm::BasicBlock *> exits;
+  loop->getExitingBlocks(exits);
+  for (const llvm::BasicBlock *exit : exits)
+    options.Count = std::max(options.Count, evolution.getSmallConstantTripCount(loop, exit));
   if (options.Count == 0)
     return false;
 
