@@ -12,8 +12,8 @@ bool streamsForward(const Op &region);
 /// What a rate depends on.
 enum class Certainty : uint8_t { Fixed, Arguments, Data };
 
-/// When a scheduled kernel uses the channels within it, as a grammar in which repetition is a
-/// count. Its size follows the structure of the loops, not their lengths.
+/// The transfers of one call on the channels within a scheduled kernel, in order. Repetitions are
+/// stored as counts, so its size follows the structure of the loops, not their lengths.
 struct Traffic {
   struct Transfer {
     unsigned cycle = 0;
@@ -42,13 +42,16 @@ struct Traffic {
   using Fork = std::vector<std::pair<unsigned, unsigned>>;
   struct Process {
     unsigned parent = 0;
-    /// The dataflow regions that it starts itself.
-    unsigned regions = 0;
+    /// The dataflow region of which it is a task.
+    const Op *region = nullptr;
     std::vector<unsigned> after;
+    /// It uses a link itself, or one leads out of a region that it runs.
+    bool isConnected = false;
   };
   struct End {
     /// The first operation on it, or null.
     const Op *op = nullptr;
+    /// The innermost that holds all its operations.
     unsigned process = 0;
     uint64_t words = 0;
     Certainty certainty = Certainty::Fixed;
@@ -79,9 +82,6 @@ struct Traffic {
 /// Values of some arguments, which make the kernel take other paths than the sampled ones do.
 using Mode = std::map<const Port *, uint64_t>;
 
-/// One argument at a time: the constants for which the control tests it, or each value of a flag.
-std::vector<Mode> findModes(const Kernel &kernel);
-
 /// Searches for arguments, as near the sampled ones as it can, with which `op` is reached.
 std::optional<Mode> findModeThatReaches(const Kernel &kernel, uint64_t sample, const Op &op);
 
@@ -89,9 +89,24 @@ std::optional<Mode> findModeThatReaches(const Kernel &kernel, uint64_t sample, c
 /// evenly. An argument is taken at its bound if it has one; any other unknown is `sample`.
 Traffic traceTraffic(const Kernel &kernel, uint64_t sample, const Mode &mode = {});
 
-/// Only a ring of tasks can deadlock, whichever way its links point. For each link on such a ring,
-/// the least certain rate on all the rings that touch it.
-std::vector<std::optional<Certainty>> findReconvergence(const Traffic &traffic);
+/// Links that lie on a common cycle of the task graph, whichever way they point: reconvergent
+/// paths, or feedback. Every deadlock is a cycle of waits within one such group.
+struct Reconvergence {
+  std::vector<unsigned> links;
+  unsigned processes = 0;
+  /// The least certain of the links' rates.
+  Certainty certainty = Certainty::Fixed;
+};
+
+std::vector<Reconvergence> findReconvergentPaths(const Traffic &traffic);
+
+/// Depths, no less than they have now, with which `channels` cannot deadlock the scheduled kernel,
+/// whatever its arguments, data, stalls and number of calls. It takes the source to be correct with
+/// unbounded FIFOs, and to leave words only in static streams. A depth is
+/// `TokenSimulation::unbounded` where it finds no bound, and there are none if the proof runs out
+/// of effort.
+std::optional<std::vector<uint64_t>> proveDepths(const Kernel &kernel,
+                                                 llvm::ArrayRef<Channel *> channels);
 
 /// The largest count that `loop_tripcount` names.
 std::optional<uint64_t> largestTripHint(const Kernel &kernel);

@@ -1,3 +1,21 @@
+// The passes that turn `#pragma HLS dataflow` into concurrent processes joined by FIFOs. The front
+// end leaves each region as tasks that mean what they would if run in order. Take:
+//
+//     for (int f = 0; f < frames; ++f) {
+//     #pragma HLS dataflow
+//       int row[64], peak;
+//       measure(in[f], row, peak);
+//       scale(row, peak, out[f]);
+//     }
+//
+// 1. `formDataflow` makes a channel of `peak`.
+// 2. `planReuse` finds that `row` is written and read in the same order. `formBatch` moves the loop
+//    into both tasks, so that frames overlap, and `row` becomes a channel too.
+// 3. Had the orders differed, `shareRemainingArrays` would have kept `row` as a memory and started
+//    `scale` after `measure`, and `overlapIterations` would have made it a ping-pong buffer.
+// 4. `sizeFifos` sees that the two channels are reconvergent paths, and that `peak` is written last
+//    but read first. It makes `row` deep enough for a frame.
+
 #pragma once
 
 #include "weir/Passes/Context.h"
@@ -14,13 +32,12 @@ namespace weir {
 /// channels. A stream with two readers or writers is refused, as are unequal totals.
 void formDataflow(Kernel &kernel, PassContext &context);
 
-/// Distributes a loop around a region whose tasks hand on arrays that last for one iteration. Each
-/// array gains a first dimension for the iteration, and so is only fit to become a stream. Returns
-/// those arrays, or nothing if the loop stays.
+/// Distributes a loop around a region whose tasks pass arrays that live for one iteration. Each
+/// array gains a first dimension for the iteration, so it must then become a stream. Returns those
+/// arrays, or nothing if the loop cannot be distributed.
 ///
-///     before                                       after
-///       for i { T a; dataflow { A(a) B(a) } }        dataflow { { for i A(a[i]) } { for i B(a[i])
-///       } }
+///     before   for i { T a; dataflow { A(a) B(a) } }
+///     after    dataflow { { for i A(a[i]) } { for i B(a[i]) } }
 std::optional<std::vector<Memory *>> formBatch(Kernel &kernel, const LoopInfo &loop);
 
 /// Brings the arrays that tasks still share after `planReuse` into the form that Vitis accepts:
@@ -28,13 +45,13 @@ std::optional<std::vector<Memory *>> formBatch(Kernel &kernel, const LoopInfo &l
 /// copies. Tasks that share memory in any other way are merged, or refused without inference.
 void shareRemainingArrays(Kernel &kernel, PassContext &context);
 
-/// For the hardware alone: distributes the loops around regions whose tasks hand on arrays, so that
-/// a writer starts its next iteration while the reader is at the last. An array that carries
-/// nothing between iterations is doubled, and the two take turns on its halves.
+/// For the RTL alone: distributes the loops around regions whose tasks pass arrays, so that a
+/// writer starts its next iteration while the reader is still in the previous one. An array that
+/// carries nothing between iterations becomes a ping-pong buffer.
 void overlapIterations(Kernel &kernel, PassContext &context);
 
-/// Gives each channel between tasks of the scheduled body the least depth that neither deadlocks
-/// nor slows the kernel, as far as rates are fixed.
+/// Gives each channel of the scheduled body a depth that is proved not to deadlock and is tuned not
+/// to slow the kernel, and a margin for Vitis where paths reconverge.
 void sizeFifos(Kernel &kernel, PassContext &context);
 
 /// Either operation is null if the channel has no such end.

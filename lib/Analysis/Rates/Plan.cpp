@@ -40,11 +40,14 @@ unsigned Planner::noteEnd(const Op &op, Place place) {
   Traffic::Link &link = traffic.links[entry->second];
   Traffic::End &end = op.is(Opcode::Write) ? link.writer : link.reader;
   if (op.is(Opcode::Write))
-    link.isOpening = isNew && !place.isRepeated && !mayHaveWaited.contains(place.process);
+    link.isOpening = isNew && !place.isRepeated && !op.channel->isStatic &&
+                     !mayHaveWaited.contains(place.process);
   if (!link.isOpening)
     mayHaveWaited.insert(place.process);
   if (end.op == nullptr)
     end = {&op, place.process};
+  if (end.process != place.process)
+    end.process = connect(traffic.processes, end.process, place.process);
   end.certainty = std::max({end.certainty, place.certainty, control.certaintyOf(op.predicate)});
   traffic.certainty = std::max(traffic.certainty, end.certainty);
   return entry->second;
@@ -65,6 +68,14 @@ Part Planner::planRun(llvm::ArrayRef<Op *> run, Place place) {
     part.fullStep.transfers.push_back({op->cycle, noteEnd(*op, place), op->is(Opcode::Write)});
     part.predicates.push_back(op->predicate);
   }
+  // A transfer that waits holds up the others of its cycle.
+  const auto stage = llvm::find_if(part.fullStep.transfers, [&](const Traffic::Transfer &transfer) {
+    return !traffic.links[transfer.channel].isOpening;
+  });
+  for (const Traffic::Transfer &transfer : part.fullStep.transfers)
+    if (stage != part.fullStep.transfers.end() && transfer.cycle == stage->cycle &&
+        transfer.isWrite)
+      traffic.links[transfer.channel].isOpening = false;
   part.fullStep.ii = part.fullStep.depth;
   return part;
 }
@@ -97,10 +108,9 @@ Part Planner::planTasks(const Op &region, Place place) {
   Part part{.op = &region};
   llvm::DenseMap<const TaskInfo *, unsigned> processes;
   const unsigned parent = place.process;
-  ++traffic.processes[parent].regions;
   for (const Task *task : region.tasks) {
     place.process = processes[task->info] = traffic.processes.size();
-    Traffic::Process &process = traffic.processes.emplace_back(Traffic::Process{parent});
+    Traffic::Process &process = traffic.processes.emplace_back(Traffic::Process{parent, &region});
     if (!task->info->after.empty() || mayHaveWaited.contains(parent))
       mayHaveWaited.insert(place.process);
     for (const TaskInfo *earlier : task->info->after)
@@ -133,6 +143,24 @@ Parts Planner::planRegion(const Region &region, Place place) {
 }
 
 } // namespace
+
+unsigned connect(std::vector<Traffic::Process> &processes, unsigned a, unsigned b) {
+  const auto depthOf = [&](unsigned id) {
+    unsigned depth = 0;
+    for (; id != 0; id = processes[id].parent)
+      ++depth;
+    return depth;
+  };
+  while (a != b) {
+    processes[a].isConnected = processes[b].isConnected = true;
+    if (processes[a].region == processes[b].region)
+      return processes[a].parent;
+    unsigned &deeper = depthOf(a) > depthOf(b) ? a : b;
+    deeper = processes[deeper].parent;
+  }
+  processes[a].isConnected = true;
+  return a;
+}
 
 Parts planTrace(const Kernel &kernel, const Control &control, Traffic &traffic) {
   traffic.processes.resize(1);

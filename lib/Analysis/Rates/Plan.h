@@ -30,6 +30,9 @@ struct Part {
   std::optional<std::pair<std::vector<uint64_t>, Traffic::Item>> lastRun;
 };
 
+/// Notes that `a` can wait for `b`, or the reverse. Returns the innermost process that holds both.
+unsigned connect(std::vector<Traffic::Process> &processes, unsigned a, unsigned b);
+
 /// Also fills in the processes, links and certainty of `traffic`.
 Parts planTrace(const Kernel &kernel, const Control &control, Traffic &traffic);
 

@@ -1,93 +1,110 @@
-#include "weir/Analysis/Rates.h"
+#include "Plan.h"
 
 #include <llvm/ADT/IntEqClasses.h>
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
+
+#include <set>
 
 namespace weir {
 namespace {
 
 using Edges = std::vector<std::pair<unsigned, unsigned>>;
 
-/// The pairs of processes of which one can hold up the other.
-Edges findWaits(const Traffic &traffic) {
-  Edges edges;
-  std::vector<bool> hasLink(traffic.processes.size());
+/// Adds the waits that are not on links: for an earlier task, and for a region to start or end.
+/// The latter matter only if the process that runs the region can be waited for meanwhile.
+void addOrderings(const Traffic &traffic, Edges &edges) {
+  std::vector<Traffic::Process> processes = traffic.processes;
   for (const Traffic::Link &link : traffic.links)
-    if (!link.isOpening) {
-      edges.emplace_back(link.writer.process, link.reader.process);
-      hasLink[link.writer.process] = hasLink[link.reader.process] = true;
-    }
-  for (unsigned id = 1; id < traffic.processes.size(); ++id) {
-    const Traffic::Process &process = traffic.processes[id];
-    for (const unsigned earlier : process.after)
+    if (!link.isOpening)
+      rates::connect(processes, link.writer.process, link.reader.process);
+  for (unsigned id = 1; id < processes.size(); ++id)
+    for (const unsigned earlier : processes[id].after) {
       edges.emplace_back(earlier, id);
-    if (hasLink[process.parent] || traffic.processes[process.parent].regions > 1)
-      edges.emplace_back(process.parent, id);
-  }
-  return edges;
+      rates::connect(processes, earlier, id);
+    }
+  for (unsigned id = 1; id < processes.size(); ++id)
+    if (processes[processes[id].parent].isConnected)
+      edges.emplace_back(processes[id].parent, id);
 }
 
-/// Each edge outside a spanning forest closes a ring with the tree path between its ends.
-llvm::IntEqClasses joinRings(size_t nodes, const Edges &edges) {
-  std::vector<std::vector<unsigned>> neighbours(nodes);
-  Edges closing;
+/// The biconnected components of an undirected graph, as classes of edges. Each edge outside a
+/// spanning forest closes a cycle with the tree path between its ends.
+llvm::IntEqClasses findBiconnected(size_t nodes, const Edges &edges) {
+  std::vector<std::vector<unsigned>> treeEdges(nodes);
+  std::vector<unsigned> closing;
   llvm::IntEqClasses trees(nodes);
-  for (const auto &[a, b] : edges) {
-    if (trees.findLeader(a) == trees.findLeader(b)) {
-      closing.emplace_back(a, b);
+  for (const auto &[index, edge] : llvm::enumerate(edges)) {
+    if (trees.findLeader(edge.first) == trees.findLeader(edge.second)) {
+      closing.push_back(index);
       continue;
     }
-    trees.join(a, b);
-    neighbours[a].push_back(b);
-    neighbours[b].push_back(a);
+    trees.join(edge.first, edge.second);
+    treeEdges[edge.first].push_back(index);
+    treeEdges[edge.second].push_back(index);
   }
 
-  std::vector<unsigned> parents(nodes);
+  const auto across = [&](unsigned edge, unsigned node) {
+    return edges[edge].first == node ? edges[edge].second : edges[edge].first;
+  };
+  std::vector<unsigned> upward(nodes, edges.size());
   std::vector<unsigned> levels(nodes);
   llvm::SmallVector<unsigned> pending;
   for (unsigned node = 0; node < nodes; ++node)
     if (trees.findLeader(node) == node)
-      pending.push_back(parents[node] = node);
+      pending.push_back(node);
   while (!pending.empty()) {
     const unsigned node = pending.pop_back_val();
-    for (const unsigned child : neighbours[node])
-      if (child != parents[node]) {
-        parents[child] = node;
+    for (const unsigned edge : treeEdges[node])
+      if (const unsigned child = across(edge, node); edge != upward[node]) {
+        upward[child] = edge;
         levels[child] = levels[node] + 1;
         pending.push_back(child);
       }
   }
 
-  llvm::IntEqClasses rings(nodes);
-  for (auto [a, b] : closing)
-    while (a != b) {
+  llvm::IntEqClasses components(edges.size());
+  for (const unsigned edge : closing)
+    for (auto [a, b] = edges[edge]; a != b;) {
       unsigned &deeper = levels[a] > levels[b] ? a : b;
-      rings.join(deeper, parents[deeper]);
-      deeper = parents[deeper];
+      components.join(edge, upward[deeper]);
+      deeper = across(upward[deeper], deeper);
     }
-  return rings;
+  return components;
 }
 
 } // namespace
 
-std::vector<std::optional<Certainty>> findReconvergence(const Traffic &traffic) {
-  const llvm::IntEqClasses rings = joinRings(traffic.processes.size(), findWaits(traffic));
-  auto ringOf = [&](const Traffic::Link &link) -> std::optional<unsigned> {
-    const unsigned ring = rings.findLeader(link.writer.process);
-    if (link.isOpening || ring != rings.findLeader(link.reader.process))
-      return std::nullopt;
-    return ring;
-  };
-  std::vector<Certainty> least(traffic.processes.size());
-  for (const Traffic::Link &link : traffic.links)
-    if (const auto ring = ringOf(link))
-      least[*ring] = std::max(least[*ring], link.certainty());
-  std::vector<std::optional<Certainty>> result;
-  for (const Traffic::Link &link : traffic.links) {
-    const auto ring = ringOf(link);
-    result.push_back(ring ? std::optional(least[*ring]) : std::nullopt);
+std::vector<Reconvergence> findReconvergentPaths(const Traffic &traffic) {
+  Edges edges;
+  std::vector<unsigned> links;
+  for (const auto &[index, link] : llvm::enumerate(traffic.links))
+    if (!link.isOpening) {
+      edges.emplace_back(link.writer.process, link.reader.process);
+      links.push_back(index);
+    }
+  addOrderings(traffic, edges);
+  const llvm::IntEqClasses components = findBiconnected(traffic.processes.size(), edges);
+  llvm::MapVector<unsigned, std::vector<unsigned>> members;
+  for (unsigned edge = 0; edge < edges.size(); ++edge)
+    members[components.findLeader(edge)].push_back(edge);
+
+  std::vector<Reconvergence> found;
+  for (const std::vector<unsigned> &component : llvm::make_second_range(members)) {
+    Reconvergence paths;
+    std::set<unsigned> processes;
+    for (const unsigned edge : component) {
+      processes.insert({edges[edge].first, edges[edge].second});
+      if (edge < links.size()) {
+        paths.links.push_back(links[edge]);
+        paths.certainty = std::max(paths.certainty, traffic.links[links[edge]].certainty());
+      }
+    }
+    paths.processes = processes.size();
+    if (!paths.links.empty() && (component.size() > 1 || processes.size() == 1))
+      found.push_back(std::move(paths));
   }
-  return result;
+  return found;
 }
 
 } // namespace weir

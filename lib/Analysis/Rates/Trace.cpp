@@ -164,7 +164,7 @@ void Tracer::traceParts(Parts &parts, Sequence &trace) {
   }
 }
 
-/// An inner loop starts afresh for each input, so no outer period may change one.
+/// An inner loop is traced for fixed inputs, so an outer loop that changes one skips no periods.
 Item Tracer::traceLoop(Part &part) {
   std::vector<uint64_t> inputs;
   for (const Op *input : part.inputs) {
@@ -211,7 +211,7 @@ void Tracer::iterate(Run &run, Sequence &trace) {
     values[carried->variable] = next;
 }
 
-/// Runs one period on trends, which shows how many more are just like it.
+/// Evaluates one period as a function of its number, to find how many more take the same path.
 void Tracer::skipPeriods(Run &run, const PeriodFinder &finder) {
   auto maskOf = [](const Carried *carried) { return llvm::maxUIntN(carried->variable->width()); };
   std::vector<Trend> starts;

@@ -174,6 +174,8 @@ Channel &Objects::channelAt(Object &object, uint64_t key) {
     channel.location = object.location;
     channel.element = word->wordType();
     channel.port = object.port;
+    channel.isDeclared = true;
+    channel.isStatic = !object.port && llvm::isa<llvm::GlobalVariable>(object.storage);
     if (path.leaf->count != 0)
       channel.requestedDepth = path.leaf->count;
     words[&channel] = word;

@@ -31,6 +31,7 @@ private:
   }
 
   void prepare(const Loop &loop, const Op &region) override {
+    allowForLookahead(region);
     const auto frames = static_cast<uint64_t>(loop.count()->unsignedRange()->high);
     for (const SharedMemory &shared : sharedMemories(region))
       if (!shared.memory->port && !isStacked(*shared.memory))

@@ -184,12 +184,14 @@ void refuseUnequalTotals(const Channel &channel, const Op *write, uint64_t writt
 void formDataflow(Kernel &kernel, PassContext & /*context*/) {
   using namespace dataflow;
   if (regionsOf(kernel).empty())
-    return;
+    return findSafeDepths(kernel);
+  findOverruns(kernel);
   spliceRegions(kernel);
   joinBranches(kernel);
   checkStreams(kernel);
   separateRows(kernel);
   streamScalars(kernel);
+  findSafeDepths(kernel);
   distributeLoops(kernel);
 }
 

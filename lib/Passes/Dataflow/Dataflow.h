@@ -1,5 +1,7 @@
 #pragma once
 
+#include "weir/Analysis/Linear.h"
+#include "weir/Analysis/Rates.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Context.h"
 
@@ -36,6 +38,28 @@ Memory &cloneMemory(Kernel &kernel, const Memory &original, std::string name);
 
 /// Whether each iteration of the loop starts the memory afresh, and nothing else uses it.
 bool isPrivateTo(const Kernel &kernel, const Loop &loop, const Memory &memory);
+
+/// Whether one task can overwrite an `m_axi` array while an earlier one still reads it: they use
+/// different words, or each store is computed from the load of its address.
+bool isSafeInPlace(const Kernel &kernel, const Op &region, const SharedMemory &shared);
+
+/// The trip count of a loop that runs at all, and so without a clamp at zero.
+Linear countOf(const Loop &loop);
+/// Fills in `Kernel::overruns`, while subscripts are still the source's.
+void findOverruns(Kernel &kernel);
+/// Sets or lowers `Channel::safeDepth` from the trip counts that the body still shows.
+void findSafeDepths(const Kernel &kernel);
+/// For a region whose loop is about to be distributed. A line buffer of an array that its tasks
+/// share then reads into the next iteration, so each task can be an iteration behind the last.
+void allowForLookahead(const Op &region);
+/// Deepens the FIFOs of each group of links until they cannot deadlock, whatever the arguments and
+/// data. Where no depth will do, it warns of a user's stream and refuses any other.
+void preventDeadlock(const Kernel &kernel, const Traffic &traffic,
+                     llvm::ArrayRef<std::vector<unsigned>> groups, PassContext &context);
+/// Called before `fifo` takes `depth`. The verb is "would" or "could".
+void warnOfRaise(const Channel &fifo, uint64_t depth, std::string_view verb, PassContext &context);
+/// Warns of a large FIFO that holds nearly all of its `words`.
+void warnIfWhole(const Traffic::Link &link, uint64_t words, PassContext &context);
 
 /// Refuses a stream with two readers or two writers, or whose totals differ.
 void checkStreams(const Kernel &kernel);

@@ -10,9 +10,9 @@ namespace {
 
 using namespace dataflow;
 
-/// The writer of an array puts a word into `claims` before it starts on a buffer, and one into
-/// `filled` afterwards. The reader takes them out in the opposite order. As `claims` holds one
-/// word for each buffer, the writer waits when none is free.
+/// Two FIFOs act as semaphores. The writer of an array puts a token into `claims` before it starts
+/// on a buffer, and one into `filled` afterwards. The reader takes them out in the opposite order.
+/// As `claims` holds one token for each buffer, the writer waits when none is free.
 class PingPonger : public LoopDistributor {
 public:
   using LoopDistributor::LoopDistributor;

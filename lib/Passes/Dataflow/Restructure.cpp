@@ -35,7 +35,7 @@ private:
     build.dataflow(tasks, map(old.predicate));
   }
 
-  /// Each task works out for itself the values of the `dissolved` tasks around it.
+  /// Each inner task gets its own copy of `dissolved`, the pure operations of the tasks around it.
   void addTasks(const Task &task, Region dissolved, llvm::SmallVectorImpl<Task *> &tasks) {
     if (const Op *inner = soleRegionOf(task.body)) {
       llvm::copy_if(task.body, std::back_inserter(dissolved), [&](Op *op) { return op != inner; });
@@ -98,13 +98,15 @@ public:
 
 private:
   bool accepts(const Loop &loop, const Op &region) const override {
-    // A helper can only run beside its user from the top of a task.
+    // A loop that fills a reuse buffer can become a task only from the top level of another.
     bool hasHelper = false;
     walk(loop.body,
          [&](const Op &op) { hasHelper |= op.is(Opcode::Loop) && op.loop->info->isHelper; });
     return loop.isCounted() && !hasHelper && sharedMemories(region).empty() &&
            streamsForward(region);
   }
+
+  void prepare(const Loop & /*loop*/, const Op &region) override { allowForLookahead(region); }
 };
 
 } // namespace

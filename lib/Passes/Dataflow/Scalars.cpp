@@ -47,8 +47,8 @@ private:
   llvm::DenseMap<std::pair<const Memory *, uint64_t>, Memory *> rows;
 };
 
-/// Lets each task work out for itself a scalar that the kernel's inputs decide. Clang shares such a
-/// value between tasks even from inside a loop, and its reader would wait for that loop to end.
+/// Rematerializes, in each task that reads it, a scalar that depends only on the kernel's inputs.
+/// Clang may compute such a value once, inside a loop, and its reader would wait for that loop.
 class Recomputer : public Rewriter {
 public:
   explicit Recomputer(Kernel &target) : Rewriter(target) {
@@ -144,8 +144,8 @@ void sinkLoads(Region &ops, const Memory &memory) {
                         [&](const Op *op) { return !waiting.contains(op); });
 }
 
-/// A scalar leaves its writer as soon as it is known, and each reader takes it as late as it can.
-/// Any later or sooner could deadlock, as when it is the length of a stream, or its sum.
+/// Passes scalars between tasks through channels, written as early and read as late as possible.
+/// The length of a stream must be sent before its words, and their sum must be read after them.
 class ScalarStreamer : public Rewriter {
 public:
   explicit ScalarStreamer(Kernel &target);

@@ -1,10 +1,12 @@
 #include "Dataflow.h"
+#include "weir/Analysis/Trips.h"
 #include "weir/Passes/Dataflow.h"
 #include "weir/Passes/Memories.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 namespace weir {
@@ -12,20 +14,8 @@ namespace {
 
 using namespace dataflow;
 
-/// Ordering the users of a larger `m_axi` array would mean buffering all that passes between them.
-constexpr uint64_t maxOrderedBusWords = 4096;
-
 bool isHandedOn(const SharedMemory &shared) {
   return shared.memory->port == nullptr && shared.flowsForward();
-}
-
-/// Read by one task and overwritten by a later one, which Vitis too runs at once.
-bool isUpdatedInPlace(const SharedMemory &shared) {
-  const Memory &memory = *shared.memory;
-  return memory.port != nullptr && memory.port->protocol == Protocol::AxiMaster &&
-         (llvm::is_contained(memory.port->shape, 0) || memory.elements() > maxOrderedBusWords) &&
-         shared.uses.size() == 2 && shared.uses[0].store == nullptr &&
-         shared.uses[1].load == nullptr;
 }
 
 /// Gives each further reader of an array a copy, which every store keeps up to date.
@@ -97,7 +87,45 @@ public:
           upstream.set(task);
   }
 
+  /// A task that could keep those after it from ever starting, or null. It never ends, or it reads
+  /// what a later task writes.
+  const Task *findBlocker() const {
+    const llvm::BitVector merged = mergedTasks();
+    llvm::DenseSet<const Channel *> writtenLater;
+    for (size_t index = region.tasks.size(); index-- > 0;) {
+      const Task &task = *region.tasks[index];
+      bool blocks = isFreeRunning(task);
+      walk(task.body, [&](const Op &op) {
+        blocks |= op.is(Opcode::Read) && !op.channel->isStatic && writtenLater.contains(op.channel);
+      });
+      if (blocks && merged[index] && merged.find_next(index) >= 0)
+        return &task;
+      walk(task.body, [&](const Op &op) {
+        if (op.is(Opcode::Write))
+          writtenLater.insert(op.channel);
+      });
+    }
+    return nullptr;
+  }
+
+  /// Where two of the merged tasks have FIFOs, those may now have to hold more.
+  void markChannels() const {
+    const llvm::BitVector merged = mergedTasks();
+    std::vector<Channel *> channels;
+    unsigned users = 0;
+    for (const unsigned task : merged.set_bits()) {
+      const size_t before = channels.size();
+      llvm::copy_if(usedChannels(region.tasks[task]->body), std::back_inserter(channels),
+                    std::not_fn(&Channel::port));
+      users += channels.size() != before ? 1 : 0;
+    }
+    for (Channel *channel : channels)
+      channel->isSerialized |= users > 1;
+  }
+
 private:
+  llvm::BitVector mergedTasks() const { return llvm::BitVector(downstream) &= upstream; }
+
   void rewriteDataflow(Op &old) override {
     if (&old != &region)
       return Rewriter::rewriteDataflow(old);
@@ -143,17 +171,26 @@ Diagnostic describeSharing(Diagnostic (*make)(std::string, Location, std::string
 bool makeOneCanonical(Kernel &kernel, PassContext &context) {
   for (const Op *region : regionsOf(kernel))
     for (const SharedMemory &shared : sharedMemories(*region)) {
-      if ((isHandedOn(shared) && shared.uses.size() == 2) || isUpdatedInPlace(shared))
+      if ((isHandedOn(shared) && shared.uses.size() == 2) || isSafeInPlace(kernel, *region, shared))
         continue;
       if (!context.infer)
         fail(describeSharing(error, "dataflow-not-canonical", shared,
-                             ", which Vitis does not allow in a dataflow region"));
+                             ", which is not canonical in a dataflow region"));
       if (isHandedOn(shared)) {
         Forker(kernel, *region, shared).run();
       } else {
+        Merger merger(kernel, *region, shared);
+        if (const Task *blocker = merger.findBlocker())
+          fail(describeSharing(error, "tasks-conflict", shared,
+                               ", and they cannot run one after the other")
+                   .note(blocker->info->location,
+                         fmt::format("'{}' {}", blocker->info->name,
+                                     isFreeRunning(*blocker) ? "never ends"
+                                                             : "waits for a later task")));
         context.diagnostics.report(
             describeSharing(warning, "tasks-merged", shared, ", so they run one after the other"));
-        Merger(kernel, *region, shared).run();
+        merger.markChannels();
+        merger.run();
         // What one task now has to itself may fit in registers.
         promoteIndexedArrays(kernel, context);
       }
@@ -165,6 +202,7 @@ bool makeOneCanonical(Kernel &kernel, PassContext &context) {
 } // namespace
 
 void shareRemainingArrays(Kernel &kernel, PassContext &context) {
+  findSafeDepths(kernel);
   if (regionsOf(kernel).empty())
     return;
   while (makeOneCanonical(kernel, context))
@@ -174,12 +212,7 @@ void shareRemainingArrays(Kernel &kernel, PassContext &context) {
     for (const SharedMemory &shared : sharedMemories(*region)) {
       const TaskInfo *writer = region->tasks[shared.uses.front().task]->info;
       TaskInfo &reader = *region->tasks[shared.uses.back().task]->info;
-      if (isUpdatedInPlace(shared))
-        context.diagnostics.report(
-            describeSharing(warning, "tasks-overlap", shared,
-                            "; as in Vitis they run at once, so each word must have been read "
-                            "before it is overwritten"));
-      else if (!llvm::is_contained(reader.after, writer))
+      if (isHandedOn(shared) && !llvm::is_contained(reader.after, writer))
         reader.after.push_back(writer);
     }
 }

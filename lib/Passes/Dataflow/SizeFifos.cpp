@@ -1,9 +1,10 @@
-#include "weir/Analysis/Rates.h"
+// Tunes FIFO depths for throughput, on one run of the kernel's control. Where all rates are fixed
+// that run is the only one, and so also proves that they cannot deadlock.
+
+#include "Dataflow.h"
 #include "weir/Passes/Dataflow.h"
 
 #include <fmt/format.h>
-#include <llvm/ADT/DenseMap.h>
-
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Support/MathExtras.h>
@@ -13,6 +14,7 @@
 namespace weir {
 namespace {
 
+using namespace dataflow;
 using Depths = std::vector<uint64_t>;
 using Sizing = Channel::Sizing;
 
@@ -20,16 +22,14 @@ using Sizing = Channel::Sizing;
 constexpr int64_t maxEffort = 200'000'000;
 /// Depth is not spent to save less than one cycle in this many.
 constexpr uint64_t tolerance = 256;
-/// Where data decide the rates, a FIFO is made to hold all its words if they are this few bits.
-constexpr uint64_t maxCautiousBits = 1 << 16;
-constexpr size_t mostModes = 64;
 constexpr uint64_t defaultDepth = 2;
-/// A FIFO that holds all its words is not worth a warning up to this size.
-constexpr uint64_t smallFifoBits = 8192;
+/// Vitis' schedule may make each task on the longer of two paths a little later than weir's does.
+constexpr uint64_t marginPerTask = 2;
 
 bool isBalanced(const Traffic::Link &link) { return link.writer.words == link.reader.words; }
 
-/// Counts that are only known at run time should not fail to divide into groups.
+/// A size that a task divides into groups may leave a remainder, and so unequal totals. A multiple
+/// of 120 seldom does.
 std::pair<Traffic, uint64_t> traceWithFittingSample(const Kernel &kernel) {
   const uint64_t first = largestTripHint(kernel).value_or(64);
   Traffic traffic = traceTraffic(kernel, first);
@@ -41,25 +41,11 @@ std::pair<Traffic, uint64_t> traceWithFittingSample(const Kernel &kernel) {
   return {std::move(traffic), first};
 }
 
-/// The most words that each channel can be given in a call, where trip counts bound that.
-llvm::DenseMap<const Channel *, uint64_t> boundWords(const Kernel &kernel) {
-  llvm::DenseMap<const Channel *, uint64_t> bounds;
-  walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> nest) {
-    if (!op.is(Opcode::Write))
-      return;
-    uint64_t times = 1;
-    for (const Loop *loop : nest)
-      times = llvm::SaturatingMultiply(times, loop->info->knownTrips.value_or(UINT64_MAX));
-    bounds[op.channel] = llvm::SaturatingAdd(bounds[op.channel], times);
-  });
-  return bounds;
-}
-
 class Sizer {
 public:
   Sizer(Kernel &target, PassContext &passContext, Traffic traced, uint64_t sampled)
       : kernel(target), context(passContext), traffic(std::move(traced)), sample(sampled),
-        rings(findReconvergence(traffic)) {}
+        reconvergent(findReconvergentPaths(traffic)) {}
 
   void run();
 
@@ -73,17 +59,14 @@ private:
   void shrink(size_t link);
   bool solve();
   void serve(const Mode &mode);
-  void serveOtherModes();
-  void commit(bool isSearched);
-  void checkLongerRun();
-  void warnUnproved(size_t link, std::string_view reason);
-  void warnIfWhole(size_t link);
+  void serveIdleLinks();
+  void commit(size_t link, bool isExact);
 
   Kernel &kernel;
   PassContext &context;
   Traffic traffic;
   uint64_t sample = 0;
-  std::vector<std::optional<Certainty>> rings;
+  std::vector<Reconvergence> reconvergent;
   int64_t effort = maxEffort;
   uint64_t deadline = TokenSimulation::unbounded;
   /// The best that is known to work, and the least that is allowed.
@@ -103,8 +86,8 @@ void Sizer::checkTotals() const {
 void Sizer::chooseBounds() {
   for (const Traffic::Link &link : traffic.links) {
     Channel &fifo = *link.channel;
-    const bool isGiven = fifo.sizing == Sizing::Proved || fifo.requestedDepth || !context.infer;
-    if (fifo.sizing != Sizing::Proved)
+    const bool isGiven = fifo.handsOver || fifo.requestedDepth || !context.infer;
+    if (!fifo.handsOver)
       fifo.depth = std::max<uint64_t>(fifo.requestedDepth.value_or(defaultDepth), 1);
     floors.push_back(isGiven || link.certainty() == Certainty::Data ? fifo.depth : 1);
     depths.push_back(isGiven ? fifo.depth : TokenSimulation::unbounded);
@@ -120,7 +103,7 @@ bool Sizer::release() {
     if (run.outcome != TokenSimulation::Outcome::Deadlock)
       return run.finished();
     const auto full = llvm::find_if(run.blocked, [&](const Traffic::Transfer &transfer) {
-      return transfer.isWrite && channel(transfer.channel).sizing != Sizing::Proved;
+      return transfer.isWrite && !channel(transfer.channel).handsOver;
     });
     const Traffic::Link &link =
         traffic.links[full != run.blocked.end() ? full->channel : run.blocked[0].channel];
@@ -130,12 +113,8 @@ bool Sizer::release() {
                              link.channel->name))
                .note(link.writer.op->location, "written here")
                .help("write the first words before they are needed"));
-    if (full == run.blocked.end())
+    if (full == run.blocked.end() || (!context.infer && !link.channel->requestedDepth))
       return false;
-    if (!context.infer && !link.channel->requestedDepth) {
-      warnUnproved(full->channel, "the default depth deadlocks");
-      return false;
-    }
     depths[full->channel] = TokenSimulation::unbounded;
   }
 }
@@ -148,10 +127,9 @@ bool Sizer::tryDepths(const Depths &trial) {
   Depths tight = trial;
   for (size_t link = 0; link < tight.size(); ++link)
     tight[link] = std::min(trial[link], std::max(timed.peaks[link], floors[link]));
-  const bool hasRing = llvm::any_of(rings, [](const auto &ring) { return ring.has_value(); });
   auto adopt = [&](const Depths &candidate) {
-    const bool isSafe =
-        !hasRing || simulateTokens(traffic, candidate, {.isSerial = true}, effort).finished();
+    const bool isSafe = reconvergent.empty() ||
+                        simulateTokens(traffic, candidate, {.isSerial = true}, effort).finished();
     if (isSafe)
       depths = candidate;
     return isSafe;
@@ -198,93 +176,6 @@ bool Sizer::search() {
   return true;
 }
 
-void Sizer::warnUnproved(size_t link, std::string_view reason) {
-  const Channel &fifo = channel(link);
-  context.diagnostics.report(
-      warning("fifo-depth-unproved", fifo.location,
-              fmt::format("stream '{}' may need more than its depth of {}: {}", fifo.name,
-                          fifo.depth, reason))
-          .help(fmt::format("bound the sizes with 'assert', or give a depth with '#pragma HLS "
-                            "stream variable={} depth=N'; 'weir verify' shows how full it gets",
-                            fifo.name)));
-}
-
-void Sizer::warnIfWhole(size_t link) {
-  const Channel &fifo = channel(link);
-  const Traffic::Link &ends = traffic.links[link];
-  const uint64_t bits = llvm::SaturatingMultiply<uint64_t>(fifo.depth, fifo.element.width);
-  if (fifo.requestedDepth || bits <= smallFifoBits ||
-      fifo.depth < ends.writer.words - (ends.writer.words / 10))
-    return;
-  context.diagnostics.report(
-      warning(
-          "whole-frame-buffer", ends.reader.op->location,
-          fmt::format("all of '{}' is buffered ({} bits), because this read waits for something "
-                      "that comes only after its last word",
-                      fifo.name, bits))
-          .note(ends.writer.op->location, "written here"));
-}
-
-void Sizer::commit(bool isSearched) {
-  const auto bounds = boundWords(kernel);
-  for (size_t link = 0; link < traffic.links.size(); ++link) {
-    Channel &fifo = channel(link);
-    if (fifo.sizing == Sizing::Proved)
-      continue;
-    const bool isKnown = isSearched && depths[link] != TokenSimulation::ignored;
-    const Certainty certainty =
-        isKnown ? rings[link].value_or(traffic.links[link].certainty()) : Certainty::Data;
-    if (isKnown && fifo.requestedDepth && depths[link] > fifo.depth)
-      context.diagnostics.report(warning(
-          "fifo-depth-raised", fifo.location,
-          fmt::format("stream '{}' would deadlock at the given depth of {}, and now holds {} words",
-                      fifo.name, fifo.depth, depths[link])));
-    fifo.depth = isKnown ? depths[link] : fifo.depth;
-    if (isKnown && fifo.depth > defaultDepth)
-      warnIfWhole(link);
-    fifo.sizing = certainty == Certainty::Fixed ? Sizing::Proved
-                  : isKnown                     ? Sizing::Observed
-                                                : Sizing::Default;
-    if (fifo.requestedDepth == fifo.depth) {
-      fifo.sizing = Sizing::Requested;
-    } else if (!context.infer) {
-      fifo.sizing = Sizing::Default;
-    } else if (rings[link] && certainty == Certainty::Data) {
-      const uint64_t bound = bounds.lookup(&fifo);
-      if (bound <= maxCautiousBits / fifo.element.width) {
-        fifo.depth = std::max(fifo.depth, bound);
-        fifo.sizing = Sizing::Proved;
-      } else {
-        warnUnproved(link, isSearched && rings[link] == Certainty::Data
-                               ? "it lies on one of several paths between two tasks, whose rates "
-                                 "depend on data"
-                               : "the rates could not be worked out");
-      }
-    }
-    context.budget.checkBytes(static_cast<double>(fifo.depth) * fifo.element.width / 8,
-                              fifo.location, fmt::format("the FIFO of stream '{}'", fifo.name),
-                              "let its reader start before its writer has finished");
-  }
-}
-
-/// A depth that must grow with an argument cannot be right for all its values.
-void Sizer::checkLongerRun() {
-  if (!llvm::is_contained(rings, Certainty::Arguments))
-    return;
-  const Traffic longer = traceTraffic(kernel, 2 * sample);
-  Depths actual;
-  for (const Traffic::Link &link : longer.links)
-    actual.push_back(isBalanced(link) ? link.channel->depth : TokenSimulation::ignored);
-  effort = maxEffort;
-  const TokenSimulation run = simulateTokens(longer, actual, {.isSerial = true}, effort);
-  for (const Traffic::Transfer &transfer : run.blocked)
-    if (run.outcome == TokenSimulation::Outcome::Deadlock && transfer.isWrite &&
-        channel(transfer.channel).depth > defaultDepth &&
-        channel(transfer.channel).sizing == Sizing::Observed)
-      warnUnproved(transfer.channel,
-                   fmt::format("the need grows with an argument, which was taken as {}", sample));
-}
-
 bool Sizer::solve() {
   chooseBounds();
   return traffic.isComplete && release() && search();
@@ -295,45 +186,81 @@ void Sizer::serve(const Mode &mode) {
   for (const auto [link, depth] : llvm::zip(other.traffic.links, depths))
     if (depth != TokenSimulation::ignored && !isBalanced(link))
       return;
-  // Depths that already serve are kept, unless they were never tried.
-  const auto isNew = [&](size_t link) { return other.traffic.links[link].writer.words != 0; };
-  if (!other.traffic.isComplete ||
-      (llvm::none_of(unseen, isNew) &&
-       simulateTokens(other.traffic, depths, {.isSerial = true}, other.effort).finished()) ||
-      !other.solve())
+  if (!other.solve())
     return;
-  unseen.remove_if(isNew);
+  unseen.remove_if([&](size_t link) { return other.traffic.links[link].writer.words != 0; });
   for (auto [depth, needed] : llvm::zip(depths, other.depths))
     depth = depth == TokenSimulation::ignored ? depth : std::max(depth, needed);
 }
 
-/// Arguments may choose between regions or paths, of which one run sees only some.
-void Sizer::serveOtherModes() {
+/// The sample may leave a region idle, whose reconvergent paths would then be slow.
+void Sizer::serveIdleLinks() {
   for (const auto [index, link] : llvm::enumerate(traffic.links))
     if (link.writer.words == 0 && link.certainty() != Certainty::Fixed)
       unseen.insert(index);
-  if (context.infer && llvm::is_contained(rings, Certainty::Arguments)) {
-    const std::vector<Mode> modes = findModes(kernel);
-    for (const Mode &mode : llvm::ArrayRef(modes).take_front(mostModes))
-      serve(mode);
-  }
-  for (const auto [index, link] : llvm::enumerate(traffic.links))
-    if (context.infer && rings[index] && unseen.contains(index) && link.writer.op)
-      if (const auto mode = findModeThatReaches(kernel, sample, *link.writer.op))
-        serve(*mode);
+  for (const Reconvergence &paths : reconvergent)
+    for (const unsigned link : paths.links)
+      if (const Op *write = traffic.links[link].writer.op;
+          context.infer && write && unseen.contains(link))
+        if (const auto mode = findModeThatReaches(kernel, sample, *write))
+          serve(*mode);
   for (const size_t link : unseen)
     depths[link] = TokenSimulation::ignored;
+}
+
+/// Only an exact run can overrule the user's depth.
+void Sizer::commit(size_t link, bool isExact) {
+  Channel &fifo = channel(link);
+  if (fifo.handsOver)
+    return;
+  if (depths[link] != TokenSimulation::ignored && (isExact || !fifo.requestedDepth)) {
+    if (fifo.requestedDepth && depths[link] > fifo.depth)
+      warnOfRaise(fifo, depths[link], "would", context);
+    fifo.depth = depths[link];
+    if (fifo.depth > defaultDepth)
+      warnIfWhole(traffic.links[link], traffic.links[link].writer.words, context);
+  }
+  fifo.sizing = fifo.requestedDepth == fifo.depth ? Sizing::Requested
+                : context.infer                   ? Sizing::Proved
+                                                  : Sizing::Default;
 }
 
 void Sizer::run() {
   if (traffic.isComplete)
     checkTotals();
-  const bool isSearched = solve();
-  if (isSearched)
-    serveOtherModes();
-  commit(isSearched);
-  if (isSearched)
-    checkLongerRun();
+  const bool isTuned = solve();
+  if (isTuned)
+    serveIdleLinks();
+  else
+    llvm::fill(depths, TokenSimulation::ignored);
+
+  std::vector<std::vector<unsigned>> unproved;
+  std::vector<std::optional<Certainty>> certainties(depths.size());
+  for (const Reconvergence &paths : reconvergent) {
+    if (!isTuned || paths.certainty != Certainty::Fixed)
+      unproved.push_back(paths.links);
+    for (const unsigned link : paths.links)
+      certainties[link] = paths.certainty;
+  }
+  for (unsigned link = 0; link < depths.size(); ++link) {
+    const Certainty own = traffic.links[link].certainty();
+    commit(link, certainties[link].value_or(own) == Certainty::Fixed);
+    // The next call cannot take the words that keep this one from ending.
+    if (!certainties[link] && channel(link).isStatic && (!isTuned || own != Certainty::Fixed))
+      unproved.push_back({link});
+  }
+  preventDeadlock(kernel, traffic, unproved, context);
+
+  for (const Reconvergence &paths : reconvergent)
+    for (const unsigned link : paths.links)
+      if (paths.processes > 1 && channel(link).sizing != Sizing::Requested)
+        channel(link).vitisMargin = marginPerTask * paths.processes;
+  for (const Traffic::Link &link : traffic.links) {
+    const Channel &fifo = *link.channel;
+    context.budget.checkBytes(static_cast<double>(fifo.depth) * fifo.element.width / 8,
+                              fifo.location, fmt::format("the FIFO of stream '{}'", fifo.name),
+                              "let its reader start before its writer has finished");
+  }
 }
 
 } // namespace

@@ -1,5 +1,6 @@
-// Seeded task graphs with fixed rates, sized by weir and judged by a plain simulation of their own.
+// Seeded task graphs, sized by weir and judged by a plain simulation of their own.
 
+#include "weir/Analysis/Rates.h"
 #include "weir/Graph/Builder.h"
 #include "weir/Passes/Dataflow.h"
 #include "weir/Schedule/Schedule.h"
@@ -39,7 +40,12 @@ struct Node {
 
 class Network {
 public:
-  Network(unsigned seed, unsigned frameCount, unsigned scale) : frames(frameCount) {
+  /// With `mostStretch`, arguments give the frames and multiply all counts within a frame.
+  Network(unsigned seed, unsigned frameCount, unsigned scale, unsigned mostStretch = 0)
+      : frames(frameCount) {
+    if (mostStretch != 0)
+      for (const unsigned most : {mostStretch, frames})
+        kernel.ports.push_back({.element = {.bits = 16}, .promised = Interval{1, most}});
     std::mt19937 random(seed);
     nodes.resize(3 + (random() % 3));
     for (Node &node : nodes)
@@ -54,7 +60,20 @@ public:
     PassContext context{diagnostics};
     scheduleKernel(kernel, context.device, diagnostics);
     checkSchedule(kernel);
-    sizeFifos(kernel, context);
+    if (mostStretch == 0)
+      sizeFifos(kernel, context);
+  }
+
+  /// Chooses the arguments for `simulate`.
+  void call(unsigned stretchBy, unsigned frameCount) {
+    for (Node &node : nodes) {
+      node.steps = node.steps / stretch * stretchBy;
+      for (Tap &tap : node.taps)
+        for (unsigned *count : {&tap.first, &tap.words})
+          *count = *count / stretch * stretchBy;
+    }
+    stretch = stretchBy;
+    frames = frameCount;
   }
 
   Depths depths() const {
@@ -87,18 +106,26 @@ private:
                         const Depths &sizes) const;
 
   unsigned frames = 0;
+  unsigned stretch = 1;
   std::vector<Node> nodes;
 };
 
 void Network::buildLoop(Builder &build, Node &node) {
   LoopInfo &info = kernel.loopInfos.emplace_back();
   node.info = &info;
+  const auto argumentOr = [&](size_t index, unsigned fixed) {
+    return kernel.ports.empty() ? build.constant(16, fixed)
+                                : build.input(kernel.ports[index], kernel.ports[index].promised);
+  };
+  const auto stretched = [&](unsigned count) {
+    return build.withConstant(Opcode::Mul, argumentOr(0, 1), count);
+  };
   Loop &loop = build.beginLoop(info, build.boolean(true), nullptr);
   Op *step = build.addVariable(loop, build.constant(16, 0));
   Op *frame = build.addVariable(loop, build.constant(16, 0));
   auto predicateOf = [&](const Tap &tap) {
-    Op *since = build.withConstant(Opcode::Sub, step, tap.first);
-    return build.bitAnd(build.withConstant(Opcode::ULt, since, int64_t{tap.words} * tap.stride),
+    Op *since = build.binary(Opcode::Sub, step, stretched(tap.first));
+    return build.bitAnd(build.compare(Opcode::ULt, since, stretched(tap.words * tap.stride)),
                         build.equals(build.withConstant(Opcode::And, since, tap.stride - 1), 0));
   };
   Op *value = step;
@@ -111,11 +138,13 @@ void Network::buildLoop(Builder &build, Node &node) {
     value = build.mul(value, value);
   for (Tap &tap : llvm::make_filter_range(node.taps, std::mem_fn(&Tap::isWrite)))
     tap.op = build.write(kernel.channels[tap.channel], value, predicateOf(tap));
-  Op *wraps = build.equals(step, node.steps - 1);
+  Op *wraps =
+      build.compare(Opcode::Eq, step, build.withConstant(Opcode::Sub, stretched(node.steps), 1));
   Builder::setNext(
       step, build.select(wraps, build.constant(16, 0), build.withConstant(Opcode::Add, step, 1)));
   Builder::setNext(frame, build.add(frame, build.resize(wraps, 16)));
-  build.endLoop(build.bitNot(build.bitAnd(wraps, build.equals(frame, frames - 1))));
+  Op *lastFrame = build.withConstant(Opcode::Sub, argumentOr(1, frames), 1);
+  build.endLoop(build.bitNot(build.bitAnd(wraps, build.compare(Opcode::Eq, frame, lastFrame))));
 }
 
 void Network::buildKernel() {
@@ -227,6 +256,29 @@ TEST(SizeFifos, DepthsAreSafeFastAndNearTheLeast) {
     least += total;
   }
   RecordProperty("words", std::to_string(ours) + " against " + std::to_string(least));
+}
+
+TEST(SizeFifos, ProvedDepthsServeEveryArgument) {
+  constexpr unsigned mostStretch = 12;
+  unsigned deepened = 0;
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
+    Network network(seed, 1000, 1, mostStretch);
+    std::vector<Channel *> channels;
+    for (Channel &channel : network.kernel.channels)
+      channels.emplace_back(&channel)->depth = 1;
+    const std::optional<Depths> depths = proveDepths(network.kernel, channels);
+    ASSERT_TRUE(depths);
+    deepened += totalOf(*depths) > depths->size() ? 1 : 0;
+    // No FIFO needs more than a frame, which is at most 8 words before it is stretched.
+    EXPECT_LE(*llvm::max_element(*depths), 8 * mostStretch);
+    for (unsigned stretch = 1; stretch <= mostStretch; ++stretch) {
+      network.call(stretch, 1 + (stretch % 4));
+      for (const unsigned stalls : {0, 5})
+        EXPECT_TRUE(network.simulate(*depths, stalls)) << stretch;
+    }
+  }
+  EXPECT_GE(deepened, 4U);
 }
 
 TEST(SizeFifos, SkippingPeriodsLosesNoCycle) {

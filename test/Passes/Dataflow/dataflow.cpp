@@ -5,7 +5,6 @@
 // RUN:   | FileCheck %s --implicit-check-not=warning
 // RUN: %weir compile %s --top merged -o %t/merged --check-passes 2>&1 | FileCheck %s --check-prefix=MERGED
 // RUN: %exits 1 %weir compile %s --top merged -o %t/x --no-infer | FileCheck %s --check-prefix=STRICT
-// RUN: %weir compile %s --top inPlace -o %t/in 2>&1 | FileCheck %s --check-prefix=OVERLAP
 
 // Eight rounds of two tasks of 64 cycles take nine turns on ping-pong memory, and eight on a stream.
 // RUN: %weir verify %s --top pingPong -o %t/pong --stall 30 --check-passes
@@ -155,13 +154,4 @@ void merged(const int first[64], const int second[64], int out[64]) {
   load(first, words);
   scatter(second, out);
   store(words, out);
-}
-
-// OVERLAP: warning: 'memory' is written here and read by an earlier task{{.*}} [tasks-overlap]
-void inPlace(int *memory) {
-#pragma HLS interface m_axi port=memory depth=8192
-#pragma HLS dataflow
-  hls::stream<int> words;
-  load(memory, words);
-  store(words, memory);
 }

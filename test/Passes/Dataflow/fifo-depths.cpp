@@ -62,18 +62,18 @@ static void normalize(Stream &in, Stream &out, int width) {
 // AMPLE:    "name": "copy"
 // AMPLE:    "elements": 100,
 // AMPLE:    "sizing": "requested"
-// PLAIN:    warning: stream 'copy' may need more than its depth of 2: the default depth deadlocks
+// PLAIN:    warning: stream 'copy' may need more than its depth of 2: the default depth can deadlock
 void bypass(Stream &in, Stream &out) { normalize(in, out, WIDTH); }
 
 // BOUNDED:  "name": "copy"
 // BOUNDED:  "elements": 30{{[0-9]}},
-// BOUNDED:  "sizing": "observed"
+// BOUNDED:  "sizing": "proved"
 void bounded(Stream &in, Stream &out, int width) {
   assert(width >= 1 && width <= 300);
   normalize(in, out, width);
 }
 
-// GROWS: warning: stream 'copy' may need more {{.*}} the need grows with an argument{{.*}} [fifo-depth-unproved]
+// GROWS: warning: stream 'copy' may need more {{.*}} its need grows with an argument{{.*}} [fifo-depth-unproved]
 void unbounded(Stream &in, Stream &out, int width) { normalize(in, out, width); }
 
 // Any number of words can wait for the count, so the FIFO holds as many as there can be.

@@ -57,7 +57,7 @@ void nested(Stream &in, Stream &out, unsigned mode, unsigned frames) {
 }
 
 // A given depth is checked too, also where data decide another rate between the two tasks.
-// RUN: %weir compile %s --top given -o %t 2>&1 | grep "'copy' would deadlock.*fifo-depth-raised"
+// RUN: %weir compile %s --top given -o %t 2>&1 | grep "'copy' could deadlock.*fifo-depth-raised"
 void given(Stream &in, Stream &out, unsigned mode) {
   for (unsigned frame = 0; frame < mode % 4; ++frame) {
 #pragma HLS dataflow

@@ -10,7 +10,6 @@
 namespace weir {
 namespace {
 
-constexpr unsigned flagBits = 2;
 constexpr unsigned mostGuesses = 4000;
 
 bool allows(const Op &input, uint64_t value) {
@@ -84,21 +83,6 @@ private:
 
 } // namespace
 
-std::vector<Mode> findModes(const Kernel &kernel) {
-  std::vector<Mode> modes;
-  const auto add = [&](const Op &input, uint64_t value) {
-    if (allows(input, value) && !llvm::is_contained(modes, Mode{{input.port, value}}))
-      modes.push_back({{input.port, value}});
-  };
-  for (const Op *op : rates::Control(kernel).members) {
-    if (const auto tested = op->is(Opcode::Eq) ? op->operands[1]->asConstant() : std::nullopt)
-      add(*op->operands[0], *tested);
-    for (uint64_t value = 0; op->width() <= flagBits && value < (1U << flagBits); ++value)
-      add(*op, value);
-  }
-  return modes;
-}
-
 std::optional<Mode> findModeThatReaches(const Kernel &kernel, uint64_t sample, const Op &op) {
   GuardTest test(kernel, sample, op);
   if (test.passes({}))
@@ -108,7 +92,7 @@ std::optional<Mode> findModeThatReaches(const Kernel &kernel, uint64_t sample, c
   for (unsigned guess = 0; guess < mostGuesses; ++guess) {
     Mode mode;
     for (const Op *input : test.inputs) {
-      // Small values come first, since the run must be followed.
+      // Small values come first, as they give short runs to trace.
       uint64_t value = random() % (4 + (guess / 4));
       if (random() % 4 == 0 && !test.constants.empty())
         value = test.constants[random() % test.constants.size()] + (random() % 3) - 1;
