@@ -51,16 +51,6 @@ void declareMemory(Unit &unit, const Memory &memory, const Block &function) {
   writeMemoryPragmas(unit, memory, symbol.name);
 }
 
-/// Where paths part and meet again, the least depths hold only for weir's own schedule. Another
-/// scheduler may make each task on the longer path a little later.
-uint64_t depthOf(const Channel &channel, const Block &function) {
-  constexpr uint64_t sparePerTask = 2;
-  const size_t tasks = function.kind == Block::Kind::Dataflow ? function.items.size() : 0;
-  const bool pathsMeet = function.channels.size() >= tasks;
-  const bool isUsers = channel.requestedDepth == channel.depth;
-  return channel.depth + (pathsMeet && !isUsers ? sparePerTask * tasks : 0);
-}
-
 void declareChannel(Unit &unit, const Channel &channel, const Block &function) {
   unit.includes.insert("hls_stream.h");
   const CppType type = CppType::of(channel.element, unit.plan.signedChannels.contains(&channel));
@@ -73,10 +63,14 @@ void declareChannel(Unit &unit, const Channel &channel, const Block &function) {
                             llvm::any_of(function.items, [](const Block::Item &item) {
                               return isFreeRunning(*item.block->task);
                             });
-  unit.out().line(fmt::format("{0}{1} {2}(\"{2}\");", outlivesCall ? "hls_thread_local " : "",
-                              stream, symbol.name));
-  unit.out().pragma(
-      fmt::format("HLS stream variable={} depth={}", symbol.name, depthOf(channel, function)));
+  // A task that a loop calls may leave words for its next run.
+  const bool isStatic =
+      channel.isStatic ||
+      (channel.isDeclared && function.kind == Block::Kind::Task && isRepeated(&function));
+  const std::string_view storage = outlivesCall ? "hls_thread_local " : isStatic ? "static " : "";
+  unit.out().line(fmt::format("{0}{1} {2}(\"{2}\");", storage, stream, symbol.name));
+  unit.out().pragma(fmt::format("HLS stream variable={} depth={}", symbol.name,
+                                channel.depth + channel.vitisMargin));
   repeatPragmas(unit, channel.pragmas, symbol.name);
 }
 

@@ -176,8 +176,12 @@ void findSafeDepths(const Kernel &kernel) {
     llvm::ArrayRef<const Op *> around = transfers.all.front().second;
     for (const Nest &other : llvm::make_second_range(transfers.all))
       around = around.take_front(std::ranges::mismatch(around, other).in1 - around.begin());
-    // A region ends with its own channels empty, so the loops around it do not count.
-    while (!around.empty() && !around.back()->is(Opcode::Dataflow))
+    // A region ends with the channels between its tasks empty, so loops around it do not count.
+    const auto isUser = [&](const Task *task) {
+      return llvm::is_contained(usedChannels(task->body), channel);
+    };
+    while (!around.empty() &&
+           llvm::count_if(around.back()->tasks, isUser) < (channel->isDeclared ? 2 : 1))
       around = around.drop_back();
     uint64_t written = 0;
     uint64_t read = 0;
