@@ -4,8 +4,11 @@
 #include "weir/Graph/TaskResult.h"
 #include "weir/Passes/Reuse.h"
 
+#include <fmt/format.h>
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
+
+#include <map>
 
 namespace weir {
 namespace {
@@ -29,7 +32,8 @@ Region sliceFor(const Region &region, Op *helper) {
   return slice;
 }
 
-/// All but the helpers that no chain of channels joins to own code before them in `ops`.
+/// The user's operations, and the helpers that a chain of channels joins to one of them that comes
+/// earlier in `ops`.
 llvm::DenseSet<const Op *> findFollowers(auto &&ops) {
   llvm::DenseSet<const Op *> followers;
   llvm::DenseSet<const Channel *> reached;
@@ -44,7 +48,8 @@ llvm::DenseSet<const Op *> findFollowers(auto &&ops) {
   return followers;
 }
 
-/// Where tasks were merged, a helper may lie between two parts of one. It then runs in its place.
+/// After two tasks are merged, a helper may be fed by the merged task and feed it too. As a task of
+/// its own it would close a cycle, so it becomes an ordinary loop.
 void keepInnerHelpers(const Region &region) {
   const llvm::DenseSet<const Op *> fed = findFollowers(region);
   const llvm::DenseSet<const Op *> feeding = findFollowers(llvm::reverse(region));
@@ -95,8 +100,8 @@ private:
       std::erase_if(
           own, [&](Op *op) { return op->isEffect() && llvm::is_contained(slices.back(), op); });
     }
-    // For the C++ to run in order, these come first: helpers whose words reach the task's own
-    // operations, and those that stand before all of them.
+    // C simulation runs tasks in the order written, so producers go first: helpers that feed the
+    // user's operations, and helpers that stand before all of them.
     llvm::DenseSet<const Op *> feeders = findFollowers(llvm::reverse(region));
     const auto firstOwn = llvm::find_if(own, std::mem_fn(&Op::isEffect));
     for (const Op *helper : helpers)
@@ -122,9 +127,29 @@ private:
   }
 };
 
+/// weir's RTL arbitrates between the readers of a bundle, but Vitis refuses a second one.
+void warnOfSharedBundles(const Op &region, Diagnostics &diagnostics) {
+  std::map<std::string, std::pair<const Task *, const Port *>> readers;
+  for (const Task *task : region.tasks)
+    walk(task->body, [&](const Op &op) {
+      const Port *port = op.is(Opcode::Load) ? op.memory->port : nullptr;
+      if (!port || port->protocol != Protocol::AxiMaster)
+        return;
+      const auto [first, other] = readers.try_emplace(port->bundle, task, port).first->second;
+      if (first != task && other != port)
+        diagnostics.report(
+            warning(
+                "shared-bundle", port->location,
+                fmt::format("separate tasks read '{}' and '{}' through bundle '{}', which Vitis "
+                            "refuses",
+                            other->name, port->name, port->bundle))
+                .help("give one of them a 'bundle=' of its own"));
+    });
+}
+
 } // namespace
 
-void buildReuseBuffers(Kernel &kernel, PassContext & /*context*/) {
+void buildReuseBuffers(Kernel &kernel, PassContext &context) {
   while (reuse::fuseHelpers(kernel)) {
   }
   for (const Task &task : kernel.body->tasks)
@@ -133,8 +158,10 @@ void buildReuseBuffers(Kernel &kernel, PassContext & /*context*/) {
   reuse::takeTurnsOnPorts(kernel);
   bool hasHelpers = false;
   walk(kernel.body->top, [&](const Op &op) { hasHelpers |= isHelper(&op); });
-  if (hasHelpers)
-    HelperTasks(kernel).run();
+  if (!hasHelpers)
+    return;
+  HelperTasks(kernel).run();
+  walk(kernel.body->top, [&](const Op &op) { warnOfSharedBundles(op, context.diagnostics); });
 }
 
 } // namespace weir

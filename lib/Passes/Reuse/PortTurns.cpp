@@ -7,16 +7,44 @@
 namespace weir::reuse {
 namespace {
 
-bool sharesPort(Op &helper, const Region &top) {
-  return llvm::any_of(usedMemories({&helper}), [&](const Memory *memory) {
-    return memory->port && memory->port->protocol == Protocol::Memory &&
-           accessesOf(helper.loop->body, *memory).size() != accessesOf(top, *memory).size();
+/// Whether two accesses use one RAM port, or the read channel of one `m_axi` bundle.
+bool compete(const Op &a, const Op &b) {
+  const Port *first = a.isAccess() ? a.memory->port : nullptr;
+  const Port *second = b.isAccess() ? b.memory->port : nullptr;
+  if (!first || !second || first->protocol != second->protocol)
+    return false;
+  if (first->protocol == Protocol::AxiMaster)
+    return first->bundle == second->bundle && a.is(Opcode::Load) && b.is(Opcode::Load);
+  return first->protocol == Protocol::Memory && first == second;
+}
+
+/// Whether the helper shares a port of this protocol with other operations of `region`.
+bool sharesPort(Op &helper, const Region &region, Protocol protocol) {
+  bool shares = false;
+  walk(helper.loop->body, [&](const Op &own) {
+    if (!own.isAccess() || !own.memory->port || own.memory->port->protocol != protocol)
+      return;
+    for (Op *other : region)
+      if (other != &helper)
+        walk({other}, [&](const Op &op) { shares |= compete(own, op); });
   });
+  return shares;
+}
+
+/// A region of their own does not help where the nest itself reads its helper's bundle.
+bool gainsFromRegion(const Region &helpers, Op &nest, const Region &top) {
+  Region inside = helpers;
+  inside.push_back(&nest);
+  const auto shares = [&](const Region &region, Protocol protocol) {
+    return llvm::any_of(helpers, [&](Op *helper) { return sharesPort(*helper, region, protocol); });
+  };
+  return shares(top, Protocol::Memory) || !shares(inside, Protocol::AxiMaster);
 }
 
 class TurnTaker : public Rewriter {
 public:
   explicit TurnTaker(Kernel &target) : Rewriter(target) {
+    const Region &top = kernel.body->top;
     // Each helper stands before the one that it feeds.
     std::vector<Region> chains;
     for (Op *op : kernel.body->top) {
@@ -28,16 +56,17 @@ public:
         if (llvm::any_of(usedChannels(chain),
                          [&](Channel *each) { return llvm::is_contained(channels, each); }))
           llvm::append_range(feeders, std::exchange(chain, {}));
-      if (op->loop->info->isHelper && (!feeders.empty() || sharesPort(*op, kernel.body->top))) {
+      if (op->loop->info->isHelper && (!feeders.empty() || sharesPort(*op, top, Protocol::Memory) ||
+                                       sharesPort(*op, top, Protocol::AxiMaster))) {
         feeders.push_back(op);
         chains.push_back(std::move(feeders));
-      } else if (!feeders.empty()) {
+      } else if (!feeders.empty() && gainsFromRegion(feeders, *op, top)) {
         moved.insert_range(feeders);
         helpersOf[op->loop] = std::move(feeders);
       }
     }
-    // What is left feeds a read outside any loop. That takes one word, which waits in its FIFO, so
-    // these helpers need no task and run where they stand.
+    // The remaining helpers feed a read outside any loop, such as that of a preloaded table. They
+    // run to their end before it, and need no task.
     for (const Region &chain : chains)
       for (const Op *helper : chain)
         helper->loop->info->isHelper = false;
