@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 #include <isl/aff.h>
+#include <isl/constraint.h>
 #include <isl/set.h>
 #include <isl/val.h>
 #include <llvm/ADT/STLExtras.h>
@@ -14,6 +15,8 @@ namespace {
 /// Starts the name of each parameter that may differ from one iteration to the next.
 constexpr char unknownMark = '?';
 constexpr unsigned widest = 64;
+/// Each piece of an extent costs comparators.
+constexpr size_t mostPieces = 12;
 
 Wide powerOfTwo(uint64_t exponent) { return Wide{1} << exponent; }
 
@@ -131,15 +134,122 @@ isl::pw_aff AffineModel::valueOf(const Linear &form) {
   return sum;
 }
 
+isl::pw_aff AffineModel::productOf(const std::vector<const Port *> &inputs) {
+  std::string name;
+  for (const Port *input : inputs)
+    name += "*" + input->name;
+  products[name] = inputs;
+  return inputs.empty() ? constant(1) : parameter(name);
+}
+
 isl::pw_aff AffineModel::valueOf(const Extent &extent) {
   isl::pw_aff sum = constant(0);
   for (const Extent::Term &term : extent.terms) {
-    std::string name;
-    for (const Port *factor : term.factors)
-      name += "*" + factor->name;
-    sum = sum.add((name.empty() ? constant(1) : parameter(name)).scale(number(term.coefficient)));
+    isl::pw_aff product = productOf(term.factors);
+    size_t variables = term.factors.empty() ? 0 : 1;
+    for (const Extent &part : term.parts)
+      product = part.isTest || ++variables == 1 ? product.mul(valueOf(part))
+                                                : parameter(std::to_string(++opaqueProducts));
+    sum = sum.add(product.scale(number(term.coefficient)));
   }
+  if (extent.isTest)
+    return sum.ge_set(constant(0)).indicator_function();
   return sum.scale_down(number(extent.divisor)).floor();
+}
+
+std::optional<Extent> AffineModel::roundedDown(const isl::aff &value) const {
+  const isl::val divisor = isl::manage(isl_aff_get_denominator_val(value.get()));
+  const isl::aff whole = value.scale(divisor);
+  Extent extent{.divisor = divisor.get_num_si()};
+  bool fits = true;
+  const auto add = [&](const isl::val &coefficient, Extent::Term term) {
+    fits &= coefficient.abs().le(int64_t{1} << 62);
+    term.coefficient = fits ? coefficient.get_num_si() : 0;
+    extent.terms.push_back(std::move(term));
+  };
+  for (const isl_dim_type type : {isl_dim_param, isl_dim_div})
+    for (int at = 0; at < isl_aff_dim(whole.get(), type); ++at) {
+      const isl::val coefficient = isl::manage(isl_aff_get_coefficient_val(whole.get(), type, at));
+      if (coefficient.is_zero())
+        continue;
+      if (type == isl_dim_param) {
+        const auto product = products.find(isl_aff_get_dim_name(whole.get(), type, at));
+        if (product == products.end())
+          return std::nullopt;
+        add(coefficient, {.factors = product->second});
+      } else if (const auto part = roundedDown(isl::manage(isl_aff_get_div(whole.get(), at)))) {
+        add(coefficient, {.parts = {*part}});
+      } else {
+        return std::nullopt;
+      }
+    }
+  if (!whole.constant_val().is_zero())
+    add(whole.constant_val(), {});
+  return fits ? std::optional(extent) : std::nullopt;
+}
+
+bool AffineModel::addTests(const isl::basic_set &piece, Extent::Term &term) const {
+  std::vector<isl::aff> sums;
+  isl_constraint_list *constraints = isl_basic_set_get_constraint_list(piece.get());
+  const int count = isl_constraint_list_size(constraints);
+  for (int at = 0; at < count; ++at) {
+    isl_constraint *constraint = isl_constraint_list_get_at(constraints, at);
+    sums.push_back(isl::manage(isl_constraint_get_aff(constraint)));
+    if (isl_constraint_is_equality(constraint) == isl_bool_true)
+      sums.push_back(sums.back().neg());
+    isl_constraint_free(constraint);
+  }
+  isl_constraint_list_free(constraints);
+  // Keep only the tests that the context and the other tests do not imply.
+  const auto where = [](const isl::aff &sum, bool isNegative) {
+    const isl::set negative = isl::manage(isl_aff_neg_basic_set(sum.copy()));
+    return isNegative ? negative : negative.complement();
+  };
+  for (size_t at = sums.size(); at-- > 0;) {
+    isl::set excluded = context;
+    for (const auto [other, sum] : llvm::enumerate(sums))
+      excluded = excluded.intersect(where(sum, other == at));
+    if (excluded.is_empty())
+      sums.erase(sums.begin() + static_cast<ptrdiff_t>(at));
+  }
+  for (const isl::aff &sum : sums) {
+    auto test = roundedDown(sum);
+    if (!test)
+      return false;
+    test->isTest = true;
+    term.parts.push_back(std::move(*test));
+  }
+  return count >= 0;
+}
+
+std::optional<Extent> AffineModel::extentOf(const isl::pw_aff &value) const {
+  std::vector<std::pair<isl::set, isl::aff>> pieces;
+  value.intersect_params(context).coalesce().gist(context).foreach_piece(
+      [&](const isl::set &where, const isl::multi_aff &each) {
+        pieces.emplace_back(where, each.at(0));
+      });
+  // Sizes are clamped at zero, so one formula often serves for all inputs.
+  const isl::pw_aff zero =
+      isl::manage(isl_pw_aff_val_on_domain(context.copy(), number(0).release()));
+  for (const isl::aff &formula : llvm::make_second_range(pieces))
+    if (zero.max(formula).ne_set(value.union_add(zero)).is_empty())
+      return roundedDown(formula);
+  Extent sum;
+  bool isKnown = true;
+  for (const auto &[where, formula] : pieces) {
+    const auto part = roundedDown(formula);
+    if (!part)
+      return std::nullopt;
+    isl::manage(isl_set_make_disjoint(isl_set_compute_divs(where.copy())))
+        .foreach_basic_set([&](const isl::basic_set &piece) {
+          if (context.intersect(piece).is_empty())
+            return;
+          Extent::Term &term = sum.terms.emplace_back(Extent::Term{1});
+          isKnown &= addTests(piece, term);
+          term.parts.push_back(*part);
+        });
+  }
+  return isKnown && sum.terms.size() <= mostPieces ? std::optional(sum) : std::nullopt;
 }
 
 isl::pw_aff AffineModel::valueOf(const Size &size) {
@@ -176,7 +286,7 @@ AffineModel::Congruent AffineModel::unknown(Op *op) {
 
 AffineModel::Congruent AffineModel::ofInput(Op &op) {
   const Range range = interpret(op.range, op.width(), op.port->element.isSigned);
-  const isl::pw_aff value = within(parameter("*" + op.port->name), range);
+  const isl::pw_aff value = within(productOf({op.port}), range);
   context = context.intersect(value.domain().params());
   return {value, range};
 }

@@ -21,6 +21,9 @@ public:
   isl::pw_aff valueOf(const Linear &form);
   isl::pw_aff valueOf(const Extent &extent);
   isl::pw_aff valueOf(const Size &size);
+  /// The inverse of `valueOf`, for a function of inputs that is 0 outside its domain. Nothing if it
+  /// has too many pieces.
+  std::optional<Extent> extentOf(const isl::pw_aff &value) const;
   isl::pw_aff constant(Wide value) const;
   isl::pw_aff level(unsigned position) const;
 
@@ -43,6 +46,9 @@ private:
 
   isl::val number(Wide value) const;
   isl::pw_aff parameter(const std::string &name) const;
+  isl::pw_aff productOf(const std::vector<const Port *> &inputs);
+  std::optional<Extent> roundedDown(const isl::aff &value) const;
+  bool addTests(const isl::basic_set &piece, Extent::Term &term) const;
   isl::pw_aff within(const isl::pw_aff &value, const Range &range) const;
   Congruent read(Op *op, bool isSigned);
   Congruent congruent(Op *op);
@@ -58,6 +64,9 @@ private:
   Congruent remainder(const Congruent &value, Wide divisor) const;
 
   std::vector<Loop *> knownLoops;
+  /// The inputs that each parameter is the product of, by its name.
+  std::map<std::string, std::vector<const Port *>> products;
+  unsigned opaqueProducts = 0;
   std::map<const Op *, Congruent> values;
   std::map<const Op *, isl::set> conditions;
 };

@@ -15,6 +15,18 @@ constexpr uint64_t unlimited = uint64_t{1} << 60;
 /// The most elements of a pixel in a flat array.
 constexpr int64_t largestUnit = 4096;
 constexpr uint64_t openSize = uint64_t{1} << 31;
+/// The most elements before a pointer that a frame may include.
+constexpr int64_t farthestStart = 1 << 16;
+
+/// Behind such a pointer there is no bound in either direction.
+bool isOpen(const Memory &memory) {
+  return !isStreamed(memory) && usableSize(memory, 0) == openSize;
+}
+
+bool isPointer(const Memory &memory) {
+  return usableSize(memory, 0) == openSize ||
+         (memory.port && memory.port->passing == Port::Passing::Pointer);
+}
 
 void addConjuncts(Op *condition, std::vector<Op *> &conjuncts) {
   if (condition->is(Opcode::And)) {
@@ -77,18 +89,29 @@ ArrayUser userOf(const Region &region, const Task *task, const Memory &memory) {
 }
 
 bool isConstant(const Extent &extent) {
-  return llvm::all_of(extent.terms, [](const Extent::Term &term) { return term.factors.empty(); });
+  return llvm::all_of(extent.terms, [](const Extent::Term &term) {
+    return term.factors.empty() && term.parts.empty();
+  });
 }
 
 std::set<const Port *> inputsOf(const Extent &extent) {
   std::set<const Port *> inputs;
-  for (const Extent::Term &term : extent.terms)
+  for (const Extent::Term &term : extent.terms) {
     inputs.insert(term.factors.begin(), term.factors.end());
+    for (const Extent &part : term.parts)
+      inputs.merge(inputsOf(part));
+  }
   return inputs;
 }
 
 Extent extentOf(const Size &size) {
   return size.extent.value_or(Extent{{{static_cast<int64_t>(size.factor)}}});
+}
+
+Size sizeOf(const Extent &extent) { return {1, extent, unlimited}; }
+
+Extent addScaled(const Extent &a, const Extent &b, int64_t scale) {
+  return {{{1, {}, {a}}, {scale, {}, {b}}}};
 }
 
 Extent multiply(const Extent &a, const Extent &b) {
@@ -97,6 +120,7 @@ Extent multiply(const Extent &a, const Extent &b) {
     for (Extent::Term term : b.terms) {
       term.coefficient *= left.coefficient;
       term.factors.insert(term.factors.begin(), left.factors.begin(), left.factors.end());
+      llvm::append_range(term.parts, left.parts);
       product.terms.push_back(std::move(term));
     }
   return product;
@@ -111,6 +135,40 @@ std::optional<Extent> travelOf(const Access &access, size_t dimension) {
       travel.add(trendOf(formOf(loop->count())), std::abs(trend.coefficientOf(loop->index)));
   travel.terms.erase(Polynomial::Product{});
   return travel.terms.empty() ? std::nullopt : toExtent(travel);
+}
+
+/// Whether an input moves the whole sweep, as the corner of a region of interest does.
+bool startsAtInput(const Linear &subscript) {
+  const auto isInput = [](const Polynomial::Factor &each) { return each.atom->is(Opcode::Input); };
+  const Polynomial trend = trendOf(subscript);
+  const auto products = llvm::make_first_range(trend.terms);
+  return llvm::any_of(products, [&](const auto &each) { return !llvm::all_of(each, isInput); }) &&
+         llvm::any_of(products, [&](const auto &each) {
+           return !each.empty() && llvm::all_of(each, isInput);
+         });
+}
+
+/// Whether a trip count is the lesser of two bounds.
+bool hasTwoBounds(const Op *count, unsigned depth = 0) {
+  constexpr unsigned deepest = 6;
+  return count != nullptr && depth < deepest &&
+         (count->is(Opcode::SMin) || count->is(Opcode::UMin) ||
+          llvm::any_of(
+              count->operands, [&](const Op *each) { return hasTwoBounds(each, depth + 1); }));
+}
+
+/// Whether every call that runs the sweeps gets within a stride of `bound`.
+bool followsBound(IndexSets &sets, llvm::ArrayRef<Sweep> sweeps, const Size &bound) {
+  int64_t stride = 1;
+  for (const Sweep &sweep : sweeps)
+    for (const Linear::Term &term : sweep.address.front().terms)
+      stride = std::max(stride, term.coefficient);
+  const Sweep &first = sweeps.front();
+  const auto end = sets.endOf(sweeps);
+  const Range excess =
+      end ? sets.excessOf(bound, sizeOf(end->front()), {first.loops, first.guards.front()})
+          : Range();
+  return !excess || excess->high < stride;
 }
 
 /// Whether a narrow input is read with the other signedness than its port's, and that may matter.
@@ -129,11 +187,14 @@ void assumePartInBounds(IndexSets &sets, const Site &site, const Linear &part,
 }
 
 /// Whether a negative row or pitch may lead to an element of the array, as in a bottom-up image.
+/// Behind a pointer a negative pitch is left to `rowsStayInside`.
 bool mayRunBackwards(IndexSets &sets, llvm::ArrayRef<Access *> accesses, const Extent &pitch) {
   for (const Access *access : accesses)
     if (const Range rows = sets.bounds(access->site, access->subscripts.front());
         rows && rows->low < 0)
       return true;
+  if (isOpen(*accesses.front()->op->memory))
+    return false;
   for (const Access *access : accesses)
     for (const Linear &row : llvm::drop_end(access->subscripts))
       sets.assumeNotAllNegative(access->site, pitch,
@@ -204,7 +265,10 @@ ArrayUse::ArrayUse(const Kernel &kernel, Memory &array) : memory(array) {
   assumeAssertions(kernel.body->top, *sets);
   for (const Access *access : allAccesses())
     for (const auto [dimension, subscript] : llvm::enumerate(access->subscripts))
-      sets->assumeInBounds(access->site, subscript, usableSize(memory, dimension));
+      if (dimension == 0 && isOpen(memory))
+        assumePartInBounds(*sets, access->site, subscript, {}, openSize);
+      else
+        sets->assumeInBounds(access->site, subscript, usableSize(memory, dimension));
 
   const bool isGiven = memory.port && !memory.port->extents.empty();
   if (!isGiven && memory.dimensions.size() == 1) {
@@ -224,12 +288,22 @@ ArrayUse::ArrayUse(const Kernel &kernel, Memory &array) : memory(array) {
       return;
     }
   }
+  if (const auto lowest = isOpen(memory) ? lowestSubscript() : std::nullopt;
+      lowest && *lowest < 0 && *lowest >= -farthestStart) {
+    start = static_cast<int64_t>(*lowest);
+    for (Access *access : allAccesses())
+      access->subscripts.front().constant -= start;
+  }
   for (size_t dimension = 0; dimension < std::max<size_t>(memory.dimensions.size(), 1);
        ++dimension) {
     const uint64_t declared = usableSize(memory, dimension);
     Size size = isGiven ? boundedSize(memory.port->extents[dimension], declared)
                         : inferSize(dimension, declared);
-    frame.sizes.push_back(size.factor == openSize ? reachOf(dimension, declared) : size);
+    // `depth=` is only an upper bound.
+    const bool isUnknown =
+        size.factor == openSize || (dimension == 0 && !isGiven && isPointer(memory) &&
+                                    size.isConstant() && size.factor == declared);
+    frame.sizes.push_back(isUnknown ? reachOf(dimension, declared) : size);
   }
 }
 
@@ -303,7 +377,8 @@ std::vector<Extent> ArrayUse::takeColumns(Columns allowed) {
       const auto column = length ? pitch.divide(row) : std::nullopt;
       if (!column)
         return false;
-      assumePartInBounds(*sets, access->site, *column, toLinear(row), usableSize(memory, 0));
+      assumePartInBounds(*sets, access->site, *column,
+                         isOpen(memory) ? std::nullopt : toLinear(row), usableSize(memory, 0));
       columns.push_back(*column);
     }
     const std::optional<Linear> wholeRow = toLinear(pitch.length());
@@ -353,7 +428,9 @@ bool ArrayUse::foldIntoRows(Columns allowed) {
   if (!mayRepeatRows)
     for (const Access *access : allAccesses())
       assumePartInBounds(*sets, access->site, access->subscripts.front(),
-                         hasOwnPitch ? access->subscripts.back() : Linear{},
+                         isOpen(memory) ? std::nullopt
+                         : hasOwnPitch  ? std::optional(access->subscripts.back())
+                                        : Linear{},
                          declared + (allowed == Columns::AlsoBefore ? 1 : 0));
   if (hasOwnPitch && mayRunBackwards(*sets, allAccesses(), lengths.back()))
     return false;
@@ -399,7 +476,6 @@ Size ArrayUse::boundedSize(Extent extent, uint64_t declared) {
   return range->isPoint() || isConstant(*size.extent) ? Size{size.largestExtent} : size;
 }
 
-/// The least size that follows the loop bounds and holds every access.
 Size ArrayUse::inferSize(size_t dimension, uint64_t declared) {
   const std::vector<Access *> accesses = allAccesses();
   std::optional<Extent> extent;
@@ -408,7 +484,14 @@ Size ArrayUse::inferSize(size_t dimension, uint64_t declared) {
       extent = travelOf(*access, dimension);
   if (!extent)
     return {declared};
+  const Size enough = sizeByLoopBounds(dimension, *extent, declared);
+  return isStreamed(memory) ? streamedSize(dimension, *extent, enough, declared) : enough;
+}
 
+/// `travel`, and the least constant margin with which it holds every access.
+Size ArrayUse::sizeByLoopBounds(size_t dimension, const Extent &travel, uint64_t declared) {
+  const std::vector<Access *> accesses = allAccesses();
+  std::optional<Extent> extent = travel;
   Size sum{1, extent, unlimited};
   sum.extent->divisor = 1;
   std::optional<Wide> margin;
@@ -429,6 +512,51 @@ Size ArrayUse::inferSize(size_t dimension, uint64_t declared) {
   return boundedSize(*extent, declared);
 }
 
+/// The beats of a stream are a contract with its other end. Beyond the loop bound, they include
+/// only what each call reaches: for `a[i + 1]` with `i += 2`, one more only if the bound is odd.
+Size ArrayUse::streamedSize(size_t dimension, const Extent &travel, const Size &enough,
+                            uint64_t declared) {
+  const std::vector<Access *> accesses = allAccesses();
+  if (llvm::any_of(accesses, [&](const Access *access) {
+        return startsAtInput(access->subscripts[dimension]);
+      }))
+    return enough;
+  const bool isCutShort = llvm::any_of(accesses, [](const Access *access) {
+    return llvm::any_of(access->site.loops,
+                        [](const Loop *loop) { return hasTwoBounds(loop->count()); });
+  });
+  const auto isMargin = [&](const Extent::Term &term) {
+    return term.factors.empty() && term.coefficient >= travel.divisor;
+  };
+  const bool hasMargin = enough.isConstant() || llvm::any_of(enough.extent->terms, isMargin);
+  const std::vector<Sweep> sweeps = sweepsOver(dimension, 1);
+  if ((!hasMargin && !isCutShort) || sets->reach(sweeps, Size{declared}))
+    return enough;
+  const Size bound{1, hasMargin ? travel : *enough.extent, declared};
+  // An empty loop over another dimension makes the whole frame empty, whatever this size is.
+  std::vector<Op *> otherCounts;
+  for (Loop *loop : accesses.front()->site.loops)
+    if (memory.dimensions.size() > 1 && isRectangular(*loop) &&
+        llvm::all_of(accesses, [&](const Access *access) {
+          return llvm::is_contained(access->site.loops, loop) &&
+                 trendOf(access->subscripts[dimension]).coefficientOf(loop->index) == 0;
+        }))
+      otherCounts.push_back(loop->count());
+  const bool keepsBound = !isCutShort || followsBound(*sets, sweeps, bound);
+  const auto end =
+      sets->endOf(sweeps, keepsBound ? std::optional(bound) : std::nullopt, otherCounts);
+  // The size is printed as an expression of the arguments.
+  const auto isInteger = [](const Port *port) {
+    using Kind = DataType::Kind;
+    return port->passing == Port::Passing::Value &&
+           llvm::is_contained({Kind::Bool, Kind::Integer, Kind::ApInt}, port->element.kind);
+  };
+  if (!end || !llvm::all_of(inputsOf(end->front()), isInteger))
+    return enough;
+  const Size exact = boundedSize(end->front(), declared);
+  return sets->areEqual(exact, enough) ? enough : exact;
+}
+
 std::vector<Extent> ArrayUse::sourceExtents() const {
   if (frame.isFolded) {
     Extent product = extentOf({});
@@ -442,36 +570,86 @@ std::vector<Extent> ArrayUse::sourceExtents() const {
   return extents;
 }
 
-bool ArrayUse::mayOverrun() {
-  const uint64_t declared = usableSize(memory, 0);
-  // The pragma promises that a pointer leads to all of the frame.
-  if (declared == openSize ? memory.reuse == Memory::Reuse::Required
-                           : !frame.isFolded || (!frame.pitch && frame.largest() <= declared))
-    return false;
-  // A size that follows the loop bounds may include the rows that a stride leaves out.
-  int64_t stride = 1;
-  std::vector<std::pair<Site, Linear>> rows;
-  for (const Access *access : allAccesses()) {
-    if (!llvm::all_of(access->site.loops, std::mem_fn(&Loop::isCounted)))
-      return true;
-    rows.emplace_back(access->site, access->subscripts.front());
-    for (const Loop *loop : access->site.loops)
-      stride = std::max(stride, std::abs(access->subscripts.front().coefficientOf(loop->index)));
-  }
-  return !sets->reach(rows, frame.sizes.front(), frame.sizes.front().isConstant() ? 1 : stride);
+std::vector<Sweep> ArrayUse::sweepsOver(size_t first, size_t count) {
+  std::vector<Sweep> sweeps;
+  for (const Access *access : allAccesses())
+    sweeps.push_back({access->site.loops,
+                      {access->site.conditions},
+                      access->op,
+                      llvm::ArrayRef(access->subscripts).slice(first, count)});
+  return sweeps;
 }
 
-std::vector<std::vector<Op *>> ArrayUse::pointerGuards() {
-  if (usableSize(memory, 0) != openSize)
-    return {{}};
-  std::vector<std::vector<Op *>> guards;
+std::optional<Wide> ArrayUse::lowestSubscript() {
+  Wide lowest = 0;
   for (const Access *access : allAccesses()) {
-    std::vector<Op *> &conditions = guards.emplace_back(access->site.conditions);
-    for (const Loop *loop : access->site.loops)
-      addConjuncts(loop->op->predicate, conditions);
-    std::erase_if(conditions, [](const Op *condition) { return !isIndexFunction(condition, {}); });
+    const Linear &subscript = access->subscripts.front();
+    if (const Range range = subscript.range(); range && range->low >= lowest)
+      continue;
+    if (const Range range = sets->bounds(access->site, subscript))
+      lowest = std::min(lowest, range->low);
+    else if (sets->mayRun(access->site))
+      return std::nullopt;
   }
-  return guards;
+  return lowest;
+}
+
+bool ArrayUse::reachesEnd() { return sets->reach(sweepsOver(0, frame.sizes.size()), frame.sizes); }
+
+/// For rows with a pitch of their own, fetched up to `end`: whether no row leaves the addresses
+/// that the sweeps span, even if rows overlap or run backwards.
+bool ArrayUse::rowsStayInside(llvm::ArrayRef<Sweep> sweeps, llvm::ArrayRef<Size> end) {
+  const auto isAtLeast = [&](const Size &a, const Size &b) {
+    return llvm::all_of(allAccesses(), [&](const Access *access) {
+      const Range excess = sets->excessOf(a, b, access->site);
+      return excess ? excess->low >= 0 : !sets->mayRun(access->site);
+    });
+  };
+  const Size &length = frame.sizes.back();
+  const bool isPlane = end.size() == 2;
+  if (isOpen(memory) && !isAtLeast(*frame.pitch, {0}) &&
+      !(isPlane && sets->reach(sweeps, {{1}, length}) && sets->reach(sweeps, {end.front(), {1}})))
+    return false;
+  const Size reached = sizeOf(addScaled(extentOf(end.back()), extentOf(*frame.pitch), 1));
+  const Size rowBefore = sizeOf(addScaled(extentOf(end.front()), extentOf({}), -1));
+  return isAtLeast(end.back(), length) || isAtLeast(reached, length) ||
+         (isPlane && sets->reach(sweeps, {rowBefore, length}));
+}
+
+std::optional<FetchLimit> ArrayUse::fetchLimit() {
+  if (!isPointer(memory) &&
+      (!frame.isFolded || (!frame.pitch && frame.largest() <= usableSize(memory, 0))))
+    return FetchLimit();
+  // Where the type has rows, one element proves that its whole row exists.
+  const size_t dimensions = frame.isFolded ? frame.sizes.size() : 1;
+  const std::vector<Sweep> sweeps = sweepsOver(0, dimensions);
+  if (isOpen(memory) && (lowestSubscript() != 0 || (start != 0 && !sets->reach(sweeps, Size{1}))))
+    return std::nullopt;
+  // The pragma promises that whatever some data could lead to exists.
+  const bool isPromised = isPointer(memory) && memory.reuse == Memory::Reuse::Required;
+  FetchLimit limit;
+  std::vector<Size> end = llvm::ArrayRef(frame.sizes).take_front(dimensions);
+  if (!sets->reach(sweeps, end)) {
+    const auto last = sets->endOf(sweeps);
+    if (!last)
+      return isPromised ? std::optional(limit) : std::nullopt;
+    limit.end = *last;
+    llvm::transform(limit.end, end.begin(), sizeOf);
+    if (!isPromised && !sets->reach(sweeps, end))
+      return std::nullopt;
+  } else {
+    std::vector<Sweep> anywhere = sweeps;
+    for (Sweep &sweep : anywhere)
+      sweep.address = {Linear()};
+    const auto isUsed = sets->endOf(anywhere);
+    if (!isUsed)
+      return std::nullopt;
+    if (!isConstant(isUsed->front()) || isUsed->front().terms.empty())
+      limit.isUsed = isUsed->front();
+  }
+  if (frame.pitch && !isPromised && !rowsStayInside(sweeps, end))
+    return std::nullopt;
+  return limit;
 }
 
 bool isStreamed(const Memory &memory) {

@@ -5,6 +5,7 @@
 #include <isl/map.h>
 #include <isl/set.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace weir {
 namespace {
@@ -112,6 +113,10 @@ public:
 
   isl::set inContext(const isl::set &set) const { return set.intersect_params(model.context); }
 
+  Range rangeOver(const isl::set &iterations, const isl::pw_aff &value) const {
+    return rangeOf(inContext(iterations).apply(graphOf(value)).project_out_all_params());
+  }
+
   /// From each of `iterations` to the elements that it touches.
   isl::map elementsOf(const Sweep &sweep, const isl::set &iterations) {
     isl::map map = fromDomain(iterations);
@@ -119,6 +124,16 @@ public:
       map = join(map, graphOf(model.valueOf(subscript)));
     const isl::pw_aff first = model.valueOf(sweep.address.back());
     return join(map, between(first, first.add(model.constant(sweep.length))));
+  }
+
+  /// What the sweeps touch for some data. There must be at least one.
+  isl::set possibleElements(llvm::ArrayRef<Sweep> sweeps) {
+    isl::set all;
+    for (const Sweep &sweep : sweeps) {
+      const isl::set own = AffineModel::possibly(elementsOf(sweep, where(sweep)).range());
+      all = all.is_null() ? own : all.unite(own).coalesce();
+    }
+    return all;
   }
 
   /// From each of `iterations` to a vector that rises in the order of execution.
@@ -212,8 +227,14 @@ Range IndexSets::bounds(const Site &site, const Linear &form, const Size &size, 
     isl::pw_aff value = model.valueOf(form);
     if (scale != 0)
       value = value.add(model.valueOf(size).scale(scale));
-    const isl::set image = solver->inContext(runs).apply(graphOf(value)).project_out_all_params();
-    return rangeOf(image);
+    return solver->rangeOver(runs, value);
+  });
+}
+
+Range IndexSets::excessOf(const Size &a, const Size &b, const Site &site) {
+  return solver->ask<Range>({}, [&] {
+    return solver->rangeOver(solver->where(site.loops, site.conditions),
+                             solver->model.valueOf(a).sub(solver->model.valueOf(b)));
   });
 }
 
@@ -244,21 +265,48 @@ std::optional<std::vector<int64_t>> IndexSets::values(const Site &site, const Li
   });
 }
 
-bool IndexSets::reach(llvm::ArrayRef<std::pair<Site, Linear>> subscripts, const Size &size,
-                      int64_t slack) {
+std::optional<std::vector<Extent>> IndexSets::endOf(llvm::ArrayRef<Sweep> sweeps,
+                                                    const std::optional<Size> &least,
+                                                    llvm::ArrayRef<Op *> ignoredIfZero) {
+  using Extents = std::optional<std::vector<Extent>>;
+  return solver->ask<Extents>({}, [&]() -> Extents {
+    isl::set touched = solver->possibleElements(sweeps);
+    if (least)
+      touched = touched.unite(solver->arrayOf(*least));
+    AffineModel &model = solver->model;
+    const llvm::SaveAndRestore restored(model.context);
+    for (Op *count : ignoredIfZero) {
+      const isl::set runs = model.valueOf(Linear{0, {{count, false, 1}}}).gt_set(model.constant(0));
+      model.context = model.context.intersect(AffineModel::possibly(runs).params()).coalesce();
+    }
+    const isl::multi_pw_aff last(solver->inContext(touched).coalesce().lexmax_pw_multi_aff());
+    std::vector<Extent> ends;
+    for (int dimension = 0; std::cmp_less(dimension, last.size()); ++dimension) {
+      auto end = model.extentOf(last.at(dimension).add_constant(1));
+      if (!end)
+        return std::nullopt;
+      ends.push_back(std::move(*end));
+    }
+    return ends;
+  });
+}
+
+bool IndexSets::reach(llvm::ArrayRef<Sweep> sweeps, llvm::ArrayRef<Size> sizes) {
   return solver->ask<bool>(false, [&] {
     AffineModel &model = solver->model;
-    isl::set busy = isl::set::empty(model.context.space());
-    isl::set reached = busy;
-    for (const auto &[site, subscript] : subscripts) {
-      const isl::set runs = solver->where(site.loops, site.conditions);
-      const isl::pw_aff end = model.valueOf(subscript).add(model.constant(slack));
-      const isl::set near = runs.intersect(end.ge_set(model.valueOf(size)));
-      busy = busy.unite(AffineModel::possibly(runs).params());
-      reached = reached.unite(AffineModel::surely(near, AffineModel::possibly(near)).params());
+    isl::set missed = solver->possibleElements(sweeps).params();
+    for (const Sweep &sweep : sweeps) {
+      isl::set hits = solver->where(sweep);
+      for (const auto [subscript, size] : llvm::zip(sweep.address, sizes))
+        hits = hits.intersect(model.valueOf(subscript).add_constant(1).eq_set(model.valueOf(size)));
+      missed = missed.subtract(AffineModel::surely(hits, AffineModel::possibly(hits)).params());
     }
-    return busy.intersect(model.context).is_subset(reached);
+    return missed.intersect(model.context).is_empty();
   });
+}
+
+bool IndexSets::areEqual(const Size &a, const Size &b) {
+  return solver->ask<bool>(false, [&] { return solver->arrayOf(a).is_equal(solver->arrayOf(b)); });
 }
 
 bool IndexSets::alwaysRuns(const Sweep &sweep) {

@@ -28,22 +28,26 @@ std::optional<uint64_t> sourceElement(const Port &port, llvm::ArrayRef<uint64_t>
 
 } // namespace
 
+Wide Contents::valueOf(const Extent &extent) const {
+  Wide sum = 0;
+  for (const Extent::Term &term : extent.terms) {
+    Wide product = term.coefficient;
+    for (const Port *factor : term.factors)
+      product *= factor->element.isSigned ? Wide{scalar(*factor).getSExtValue()}
+                                          : Wide{scalar(*factor).getZExtValue()};
+    for (const Extent &part : term.parts)
+      product *= valueOf(part);
+    sum += product;
+  }
+  return extent.isTest ? Wide{sum >= 0} : floorDivide(sum, extent.divisor);
+}
+
 std::vector<uint64_t> Contents::movedElements(const Port &port) const {
   std::vector<uint64_t> elements = {0};
   for (auto [place, size] : llvm::enumerate(port.shape)) {
     auto count = static_cast<int64_t>(size);
-    if (!port.extents.empty()) {
-      count = 0;
-      for (const Extent::Term &term : port.extents[place].terms) {
-        int64_t product = term.coefficient;
-        for (const Port *factor : term.factors)
-          product *= scalar(*factor)
-                         .zextOrTrunc(factor->element.isSigned ? factor->element.bits : 64)
-                         .getSExtValue();
-        count += product;
-      }
-      count /= port.extents[place].divisor;
-    }
+    if (!port.extents.empty())
+      count = static_cast<int64_t>(std::clamp<Wide>(valueOf(port.extents[place]), 0, INT64_MAX));
     const uint64_t limit = size == 0 ? data->at(port.name).size() : size;
     std::vector<uint64_t> longer;
     for (const uint64_t outer : elements)

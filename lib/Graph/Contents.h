@@ -24,6 +24,7 @@ public:
   const llvm::APInt &scalar(const Port &port) const { return data->at(port.name).front(); }
 
 private:
+  Wide valueOf(const Extent &extent) const;
   std::vector<uint64_t> movedElements(const Port &port) const;
 
   PortData *data = nullptr;

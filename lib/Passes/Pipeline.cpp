@@ -26,6 +26,8 @@ constexpr Pass optimizations[] = {
     {"simplify", simplify},
     // Subscripts are still the source's own.
     {"check-bounds", checkBounds},
+    // A loop that data can end is no longer visible once it is unrolled.
+    {"early-ends", findEarlyEnds},
     // What follows sees the accesses of one iteration side by side.
     {"unroll", unrollLoops, false, Phase::Source, Phase::Unrolled},
     // Later passes compare subscripts dimension by dimension.

@@ -54,6 +54,16 @@ struct CollapsedDimensions {
   std::vector<std::pair<size_t, int64_t>> places;
 };
 
+/// How much of a frame may be fetched ahead, where not all of it is sure to exist.
+struct FetchLimit {
+  /// 1 in the calls that read the array, and 0 in the others.
+  std::optional<Extent> isUsed;
+  /// For each leading dimension, one more than the subscript of the last element that is read.
+  std::vector<Extent> end;
+
+  explicit operator bool() const { return isUsed || !end.empty(); }
+};
+
 /// Who uses an array, where, and how much of it.
 class ArrayUse {
 public:
@@ -61,12 +71,11 @@ public:
 
   /// What `Port::extents` should be for the frame.
   std::vector<Extent> sourceExtents() const;
-  /// Whether the frame may end beyond the array, or beyond what lies behind a pointer. Rows are
-  /// taken to be whole.
-  bool mayOverrun();
-  /// For each access through a pointer, the conditions that only the inputs decide. Where none of
-  /// these lists holds, the pointer may lead nowhere.
-  std::vector<std::vector<Op *>> pointerGuards();
+  /// What keeps a fetch of the frame inside the array or, behind a pointer, inside what the
+  /// source's own accesses prove to exist. Nothing if data decide that.
+  std::optional<FetchLimit> fetchLimit();
+  /// Whether every call that uses the array uses the last element of its frame.
+  bool reachesEnd();
 
   Memory &memory;
   /// The tasks of one dataflow region, in order, if it holds every access.
@@ -74,11 +83,18 @@ public:
   /// Whether a loop or condition encloses that region.
   bool isRepeated = false;
   Frame frame;
+  /// The subscript at which the frame starts: negative where the source reads before a pointer.
+  int64_t start = 0;
   std::unique_ptr<IndexSets> sets;
 
 private:
   void findUsers(const Kernel &kernel);
   std::vector<Access *> allAccesses();
+  /// The accesses, by some of their dimensions.
+  std::vector<Sweep> sweepsOver(size_t first, size_t count);
+  /// Of the first dimension, or nothing if it has no bound.
+  std::optional<Wide> lowestSubscript();
+  bool rowsStayInside(llvm::ArrayRef<Sweep> sweeps, llvm::ArrayRef<Size> end);
   std::optional<Extent> extentOfLength(const Polynomial &length);
   /// Where the columns of a flat array may lie. With `OwnPitch`, a row is as long as what is read
   /// of it, however far apart rows are.
@@ -88,6 +104,8 @@ private:
   bool staysInRow(const Access &access, const Linear &column, const Extent &length,
                   Columns allowed);
   Size inferSize(size_t dimension, uint64_t declared);
+  Size sizeByLoopBounds(size_t dimension, const Extent &travel, uint64_t declared);
+  Size streamedSize(size_t dimension, const Extent &travel, const Size &enough, uint64_t declared);
   Size reachOf(size_t dimension, uint64_t declared);
   Size boundedSize(Extent extent, uint64_t declared);
 };

@@ -59,12 +59,22 @@ public:
   bool mayRun(const Site &site);
   /// Of `form + scale * size`. Nothing if the site never runs.
   Range bounds(const Site &site, const Linear &form, const Size &size = {}, int64_t scale = 0);
+  /// Of `a - b`, in the calls in which the site runs.
+  Range excessOf(const Size &a, const Size &b, const Site &site);
   /// In rising order; nothing if there are more than `limit`.
   std::optional<std::vector<int64_t>> values(const Site &site, const Linear &form, size_t limit);
 
-  /// Whether, in every call in which any of the sites may run, the subscript of one of them surely
-  /// comes within `slack` of `size`.
-  bool reach(llvm::ArrayRef<std::pair<Site, Linear>> subscripts, const Size &size, int64_t slack);
+  /// For each dimension, one more than the subscript of the last element, in row-major order, that
+  /// the sweeps may touch; 0 where they touch none. With one dimension, it is at `least` that.
+  /// Calls in which one of the trip counts `ignoredIfZero` is zero may get any answer.
+  std::optional<std::vector<Extent>> endOf(llvm::ArrayRef<Sweep> sweeps,
+                                           const std::optional<Size> &least = {},
+                                           llvm::ArrayRef<Op *> ignoredIfZero = {});
+  /// Whether they surely touch the last element of an array of `sizes`, in every call in which they
+  /// may touch any.
+  bool reach(llvm::ArrayRef<Sweep> sweeps, llvm::ArrayRef<Size> sizes);
+  /// Whether the two are equal for all inputs, once clamped at zero.
+  bool areEqual(const Size &a, const Size &b);
 
   /// Whether some guard of the sweep holds in every iteration.
   bool alwaysRuns(const Sweep &sweep);

@@ -90,13 +90,23 @@ void writeSplits(Writer &out, const Port &port) {
 }
 
 std::string textOf(const Extent &extent) {
+  if (extent.isTest) {
+    // No side subtracts, which an unsigned argument would not survive.
+    std::array<Extent, 2> sides;
+    for (const Extent::Term &term : extent.terms)
+      sides[term.coefficient < 0].terms.push_back(
+          {std::abs(term.coefficient), term.factors, term.parts});
+    return textOf(sides[0]) + ">=" + textOf(sides[1]);
+  }
   std::string text;
   for (const Extent::Term &term : extent.terms) {
     std::vector<std::string> factors;
-    if (std::abs(term.coefficient) != 1 || term.factors.empty())
+    if (std::abs(term.coefficient) != 1 || (term.factors.empty() && term.parts.empty()))
       factors.push_back(std::to_string(std::abs(term.coefficient)));
     for (const Port *factor : term.factors)
       factors.push_back(factor->name);
+    for (const Extent &part : term.parts)
+      factors.push_back('(' + textOf(part) + ')');
     text += fmt::format("{}{}",
                         term.coefficient < 0 ? "-"
                         : text.empty()       ? ""
@@ -150,6 +160,8 @@ void writePort(Unit &unit, const Port &port, std::string_view storageType) {
   for (const auto [position, extent] : llvm::enumerate(port.extents))
     out.pragma(fmt::format("weir extent variable={} dim={} size={}", port.name, position + 1,
                            textOf(extent)));
+  if (port.channel != nullptr && port.passing != Port::Passing::Stream && !port.shape.empty())
+    out.pragma(fmt::format("weir sequential variable={}", port.name));
   if (port.memory != nullptr)
     repeatPragmas(unit, port.memory->pragmas, port.name);
   else if (port.channel != nullptr)

@@ -122,7 +122,7 @@ public:
         if (use.is("interface") && (use.source.word("mode") == "s_axilite") == isLite)
           applyInterface(use);
     for (const PragmaUse &use : uses)
-      if (use.is("aggregate") || use.is("extent"))
+      if (use.is("aggregate") || use.is("extent") || use.is("sequential"))
         applyToNamedPort(use);
       else if (use.is("alias"))
         applyAlias(use);
@@ -342,11 +342,24 @@ private:
     const std::string compact = use.source.word("compact");
     if (use.is("extent"))
       setExtent(use, ports.empty() ? nullptr : ports.front());
+    else if (use.is("sequential"))
+      promiseOrder(use, ports.empty() ? nullptr : ports.front());
     else if (!compact.empty() && compact != "auto")
       for (const Port *port : ports)
         requests[port].packing = compact == "bit"    ? Packing::Bit
                                  : compact == "byte" ? Packing::Byte
                                                      : Packing::Memory;
+  }
+
+  void promiseOrder(const PragmaUse &use, Port *port) {
+    Pragma *pragma = log.admit(use);
+    if (!pragma)
+      return;
+    if (!port || port->shape.empty())
+      return log.reject(*pragma, "malformed-pragma", "this names no array argument",
+                        "put it in the top function, and name an axis or ap_fifo array");
+    attach(port->pragmas, pragma);
+    port->isSequential = true;
   }
 
   std::optional<Terms> polynomialOf(llvm::Value *value) {
@@ -359,6 +372,20 @@ private:
       return Terms{{1, {&portAt(kernel, constantArgument(*llvm::cast<llvm::CallInst>(a), 0))}}};
     if (match(value, m_CombineOr(m_ZExtOrSExt(m_Value(a)), m_Trunc(m_Value(a)))))
       return polynomialOf(a);
+    if (uint64_t divisor = 0; match(value, m_IDiv(m_Value(a), m_ConstantInt(divisor)))) {
+      const auto sum = divisor == 0 ? std::nullopt : polynomialOf(a);
+      return sum ? std::optional(Terms{{1, {}, {{*sum, static_cast<int64_t>(divisor)}}}}) : sum;
+    }
+    if (auto *test = llvm::dyn_cast<llvm::ICmpInst>(value); test && test->isRelational()) {
+      const bool isGreater = llvm::ICmpInst::isGE(test->getNonStrictPredicate());
+      const auto larger = polynomialOf(test->getOperand(isGreater ? 0 : 1));
+      const auto smaller = polynomialOf(test->getOperand(isGreater ? 1 : 0));
+      if (!larger || !smaller)
+        return std::nullopt;
+      const Terms difference{
+          {1, {}, {{*larger}}}, {-1, {}, {{*smaller}}}, {test->isStrictPredicate() ? -1 : 0}};
+      return Terms{{1, {}, {{difference, 1, true}}}};
+    }
     const bool isProduct = match(value, m_Mul(m_Value(a), m_Value(b)));
     const bool isDifference = match(value, m_Sub(m_Value(a), m_Value(b)));
     if (!isProduct && !isDifference && !match(value, m_Add(m_Value(a), m_Value(b))))
@@ -372,6 +399,7 @@ private:
       for (Extent::Term factor : isProduct ? *left : Terms{{isDifference ? -1 : 1}}) {
         factor.coefficient *= term.coefficient;
         llvm::append_range(factor.factors, term.factors);
+        llvm::append_range(factor.parts, term.parts);
         terms.push_back(factor);
       }
     return terms;

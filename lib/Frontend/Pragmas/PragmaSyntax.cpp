@@ -70,6 +70,7 @@ constexpr Grammar ownGrammars[] = {
     {"partition", "!variable& !off"},
     {"reduce", "!variable& !order=source|any|exact"},
     {"reuse", "!variable& off"},
+    {"sequential", "!variable&"},
     {"wait", ""},
 };
 

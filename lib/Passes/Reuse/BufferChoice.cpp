@@ -12,8 +12,8 @@ namespace {
 
 /// The widest word that Vitis accepts on a stream.
 constexpr uint64_t widestWord = 4096;
-/// A window that inner loops pick from is held twice, in registers. Up to these sizes that is
-/// still better than a ring, which between tasks makes its reader wait for a slow writer.
+/// A time-multiplexed window is double-buffered in registers. Up to these sizes that still beats a
+/// circular buffer, which stalls its reader when the producing task is slow.
 constexpr uint64_t replayedBitsFromPort = 256;
 constexpr uint64_t replayedBitsFromTask = 1024;
 
@@ -66,7 +66,7 @@ BufferChoice croppedExactly(const Demand &demand) {
   return cropped(demand, [](size_t, double) { return true; });
 }
 
-/// Shorter rows make shorter lines. A memory is also not read where nothing is wanted.
+/// Crops unused columns, which shortens the line buffer. A memory port also skips unused rows.
 BufferChoice croppedForBuffer(const Demand &demand, Source source) {
   return cropped(demand, [&](size_t dimension, double share) {
     const bool isMemory = source == Source::MemoryPort;
@@ -124,7 +124,7 @@ bool findBuffer(BufferChoice &choice, Source source) {
   const bool isSmall =
       window &&
       window->windowBits <= (source == Source::Task ? replayedBitsFromTask : replayedBitsFromPort);
-  // Between tasks, a FIFO takes up the gaps.
+  // Between tasks, a FIFO absorbs the beats that arrive between two windows.
   const bool waits = window && window->waitsForGaps && source != Source::Task;
   if (window && (!window->isReplayed || (isSmall && !waits)))
     return takeWindow();
@@ -172,7 +172,7 @@ BufferChoice tileBufferFor(Demand demand, Obstacle obstacle) {
 BufferChoice compactionOrTileBuffer(Demand demand, Obstacle obstacle) {
   demand.beat = 1;
   BufferChoice choice = choiceFor(demand);
-  choice.plan = planCompaction(*choice.demand);
+  choice.plan = planSequential(*choice.demand, false, choice.obstacle);
   return choice.plan ? std::move(choice) : tileBufferFor(demand, std::move(obstacle));
 }
 
@@ -199,31 +199,6 @@ Obstacle disorderOf(const Demand &demand) {
                     (demand.accesses.front().isStore() ? "written" : "read") +
                     " once each in row-major order"};
   return obstacle;
-}
-
-/// Whether counters that the source keeps by itself decide where and when the access happens.
-bool followsOwnCounters(const Access &access) {
-  bool usesCounter =
-      llvm::any_of(access.site.loops, [](const Loop *loop) { return !loop->isCounted(); });
-  bool usesData = false;
-  const auto isCounter = [](const Op &op) {
-    return op.is(Opcode::Variable) || op.is(Opcode::Result);
-  };
-  for (const Op *subscript : access.op->subscripts())
-    forEachSource(subscript, [&](const Op &source) {
-      usesCounter |= isCounter(source);
-      usesData |= source.isEffect();
-    });
-  forEachSource(access.op->predicate, [&](const Op &source) { usesCounter |= isCounter(source); });
-  return usesCounter && !usesData;
-}
-
-/// Whether a subscript is like `y * width + x`.
-bool multipliesInputs(const Access &access) {
-  const auto isProduct = [](const auto &term) { return term.first.size() > 1; };
-  return access.subscripts.size() == 1 &&
-         isIndexFunction(access.op->subscripts().front(), access.site.loops) &&
-         llvm::any_of(expand(access.subscripts.front()).terms, isProduct);
 }
 
 } // namespace
@@ -262,7 +237,8 @@ BufferChoice serveReader(const Demand &demand, Source source) {
   BufferChoice ordered;
   if (const InOrderPlan *plan = findOrder(ordered, demand, false)) {
     ordered.demand->beat = std::gcd(demand.beat, plan->beat);
-    // Several reads in an iteration take as many cycles, which only a port's own rate excuses.
+    // Several reads in an iteration raise the II. A port gives one element a cycle in any case, but
+    // a task may be faster.
     if (plan->longestRun == ordered.demand->beat ||
         (source != Source::Task && !plan->hasRunBesideLoop))
       return ordered;
@@ -305,7 +281,7 @@ BufferChoice serveWriter(const Demand &demand, bool isPort) {
   return choice;
 }
 
-BufferChoice serveAsWritten(Kernel &kernel, const Demand &demand) {
+BufferChoice serveAsWritten(const Demand &demand) {
   if (demand.accesses.empty())
     return tileBufferFor(demand, {});
   BufferChoice choice;
@@ -314,19 +290,27 @@ BufferChoice serveAsWritten(Kernel &kernel, const Demand &demand) {
     return choice;
   }
   choice = choiceFor(demand);
-  choice.obstacle = disorderOf(demand);
-  const auto isLikeFirst = [&](const Access &access) {
-    return access.isStore() == demand.accesses.front().isStore();
-  };
-  // Where the source states a flat array's extent, nothing tells its rows apart.
-  const bool hasProducts = llvm::all_of(demand.accesses, multipliesInputs);
-  if (!llvm::all_of(demand.accesses, isLikeFirst) ||
-      (!hasProducts && llvm::none_of(demand.accesses, followsOwnCounters)))
-    return choice;
-  if (const Location location = findDisorder(kernel, demand))
-    choice.obstacle = {location, "this access is not of the next element in row-major order"};
-  else
-    choice.plan = planOnTrust(*choice.demand);
+  choice.plan = planSequential(*choice.demand, false, choice.obstacle);
+  if (!choice.obstacle.location)
+    choice.obstacle = disorderOf(demand);
+  return choice;
+}
+
+BufferChoice serveUntilEnd(const Demand &demand, bool mayBuffer) {
+  BufferChoice choice = choiceFor(demand);
+  choice.plan = planSequential(*choice.demand, true, choice.obstacle);
+  if (!choice.obstacle.location)
+    choice.obstacle = disorderOf(demand);
+  if (!choice.plan && mayBuffer) {
+    choice.plan = planOnDemand(*choice.demand);
+    choice.form = BufferChoice::Form::Tile;
+  }
+  return choice;
+}
+
+BufferChoice serveAsPromised(const Demand &demand) {
+  BufferChoice choice = choiceFor(demand);
+  choice.plan = planAsPromised(*choice.demand);
   return choice;
 }
 
@@ -346,11 +330,16 @@ void connectReader(Editor &editor, BufferChoice &choice, Stream stream) {
       for (auto [size, wanted, start] : llvm::zip(stream.frame.sizes, demand.frame.sizes, *origin))
         if (size.isConstant())
           size.factor = std::min(size.factor - start, wanted.factor);
-      stream.origin = std::exchange(*origin, std::vector<int64_t>(origin->size()));
+      // Only a frame that is not folded is cropped, so the limit has at most one dimension.
+      for (Extent &end : stream.limit.end)
+        end.terms.push_back({-origin->front() * end.divisor});
+      for (auto [start, shift] : llvm::zip(stream.origin, *origin))
+        start += std::exchange(shift, 0);
     }
     if (stream.memory->port->protocol == Protocol::AxiMaster || stream.frame.pitch) {
       Stream fetched = stream.continued(editor, "_fetched", 1);
       std::swap(fetched.pass, stream.pass);
+      fetched.limit = stream.limit;
       convert(fetched, buildFetch);
     }
   }

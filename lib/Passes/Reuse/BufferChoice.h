@@ -4,7 +4,7 @@
 
 namespace weir::reuse {
 
-/// How one user of an array is joined to its stream.
+/// The buffer between a stream and the accesses of one task.
 struct BufferChoice {
   enum class Form { InOrder, Window, Circular, Tile };
 
@@ -19,7 +19,7 @@ struct BufferChoice {
 
   /// Whether it keeps about all of what it reads or writes.
   bool holdsFrame() const;
-  /// Whether a large window keeps about so many elements in registers.
+  /// Whether it is a large window with nearly `elements` taps, and so saves no storage.
   bool holdsInRegisters(uint64_t elements) const;
   /// The plan's lead, and the beats of `stream` that come before the demand's frame.
   uint64_t leadIn(const Stream &stream) const;
@@ -37,7 +37,13 @@ BufferChoice serveReader(const Demand &demand, Source source);
 BufferChoice serveWriter(const Demand &demand, bool isPort);
 
 /// Only what Vitis itself would stream. The plan is null if that is nothing.
-BufferChoice serveAsWritten(Kernel &kernel, const Demand &demand);
+BufferChoice serveAsWritten(const Demand &demand);
+
+/// For a port whose loop data can end. Without `mayBuffer` the plan may be null.
+BufferChoice serveUntilEnd(const Demand &demand, bool mayBuffer);
+
+/// For a port with `#pragma weir sequential`.
+BufferChoice serveAsPromised(const Demand &demand);
 
 void connectReader(Editor &editor, BufferChoice &choice, Stream stream);
 void connectWriter(Editor &editor, BufferChoice &choice, Stream stream);

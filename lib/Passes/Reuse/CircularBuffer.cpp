@@ -30,8 +30,8 @@ Frame atLargest(Frame frame) {
   return frame;
 }
 
-/// The helper replays the user's whole nest, one iteration a cycle. Beside that it takes a beat
-/// whenever the ring has room, so it runs ahead across rows and frames.
+/// The helper mirrors the user's nest and reads the RAM for one of its iterations each cycle. It
+/// also stores a beat whenever there is room, and so prefetches across rows and frames.
 class Circular : public CircularBufferPlan {
 public:
   explicit Circular(const Demand &wanted)
@@ -137,7 +137,8 @@ private:
     wordLength = length;
   }
 
-  /// Whole elements along each dimension, so that a loop which repeats a row does not move on.
+  /// The words by which each loop advances the read address. Slopes are rounded down in each
+  /// dimension, so a loop that repeats a row, as in `in[y / 2]`, frees nothing.
   void findSlopes() {
     slopes.resize(loops.size());
 
@@ -175,7 +176,7 @@ private:
     return stepOf(llvm::ArrayRef(slopes).take_front(levels), loops, level);
   }
 
-  /// Whether the head over the first `levels` loops never moves back.
+  /// Whether the first `levels` loops only advance the read address, so old words can be freed.
   bool releasesInOrder() {
     releases.clear();
     for (size_t level = 0; level < levels; ++level) {
@@ -187,8 +188,8 @@ private:
     return slopes[levels - 1] > 0;
   }
 
-  /// An iteration waits for the word at `firstNeed` plus the head over all loops. Where that
-  /// overshoots, it waits for the whole span.
+  /// Finds the newest word that an iteration must wait for: `firstNeed` past its read address, or
+  /// the end of the span where that estimate would lie beyond it.
   void findNeed() {
     const Range offsets = offsetsFrom(loops.size());
     const Range inner = sets.bounds(nest, plus(headOver(loops.size()), headOver(levels), -1));
@@ -200,7 +201,7 @@ private:
     firstNeed = newest;
   }
 
-  /// A bound on the words that follow a short row or plane without being written.
+  /// Rows are stored at their largest pitch. This bounds the unused words after a shorter one.
   uint64_t longestSkip() const {
     const CollapsedDimensions real(demand.frame);
     for (size_t dimension = 1; dimension < real.sizes.size(); ++dimension)
@@ -230,7 +231,8 @@ private:
     return skips;
   }
 
-  /// The span, and room for what must arrive early if the next span is to start without a wait.
+  /// The reuse distance, plus the prefetch that lets the next outer iteration start without a
+  /// stall.
   void chooseCapacity() {
     double early = static_cast<double>(firstNeed - oldest) + 2;
     double cycles = 1;
@@ -277,7 +279,7 @@ private:
                         build.withConstant(Opcode::Add, position, 1));
   }
 
-  /// What each loop's moving on adds to the ring's counters.
+  /// For each loop, what one of its iterations adds to the buffer's counters.
   struct Steps {
     std::vector<Op *> base, room, missing;
   };
@@ -377,7 +379,7 @@ private:
                              build.bitOr(isNegative(missing), build.bitNot(input.isActive)));
 
     const auto [word, isWhole] =
-        gather(build, loop, piece, stream.read(build, takes, cursor.subscripts()), takes);
+        gather(build, loop, piece, stream.read(editor, takes, cursor.subscripts()), takes);
     Op *loaded = loadWords(editor, rings, shadow, base, fires);
     for (Memory *ring : rings)
       build.store(*ring, word, end, isWhole);

@@ -1,6 +1,5 @@
 #include "Editor.h"
 #include "Normalize.h"
-#include "Plans.h"
 
 #include "weir/Analysis/Polynomial.h"
 #include "weir/Analysis/Uses.h"
@@ -58,60 +57,6 @@ private:
   Op &variable;
 };
 
-/// Whether `next` is `variable + 1` where `predicate` holds, and `variable` elsewhere.
-bool countsWhere(Op *predicate, Op *next, Op *variable) {
-  if (next->is(Opcode::Select))
-    return next->operands[0] == predicate && next->operands[2] == variable &&
-           countsWhere(nullptr, next->operands[1], variable);
-  if (!next->is(Opcode::Add) || !llvm::is_contained(next->operands, variable))
-    return false;
-  const Op *step = next->operands[next->operands[0] == variable ? 1 : 0];
-  if (!predicate || predicate->isAllOnes())
-    return step->asConstant() == 1;
-  return step->is(Opcode::ZExt) && step->operands[0] == predicate;
-}
-
-/// The same where the builder has swapped the arms of a negated condition.
-bool counts(Op *predicate, const Carried &carried) {
-  const Op &next = *carried.next;
-  if (predicate->is(Opcode::Not) && next.is(Opcode::Select) &&
-      next.operands[0] == predicate->operands[0])
-    return next.operands[1] == carried.variable &&
-           countsWhere(nullptr, next.operands[2], carried.variable);
-  return countsWhere(predicate, carried.next, carried.variable);
-}
-
-class Compaction : public Plan {
-public:
-  Compaction(const Demand &wanted, Op &result) : demand(wanted), total(result) {
-    hasHoles = demand.accesses.front().isStore();
-  }
-
-  void apply(Editor &editor, const Stream &stream) override {
-    moveInPlace(editor, stream, demand.accesses.front());
-    editor.atEnd(*demand.region, [this, stream, &editor] { moveRest(editor, stream); });
-  }
-
-private:
-  void moveRest(Editor &editor, const Stream &stream) const {
-    Builder &build = editor.build;
-    build.location = demand.memory->location;
-    Op *size = countsOf(editor, demand.frame.sizes).front();
-    Op *first = build.binary(Opcode::UMin, build.resize(editor.map(&total), size->width()), size);
-    const LoopInfo model{.name = demand.memory->name + "_rest", .location = build.location};
-    buildNest(editor, build.sub(size, first), model, [&](llvm::ArrayRef<Op *> index) {
-      Op *position = build.add(first, index.front());
-      if (hasHoles)
-        stream.write(build, build.zero(stream.element), build.boolean(true), position);
-      else
-        stream.read(build, build.boolean(true), position);
-    });
-  }
-
-  const Demand &demand;
-  Op &total;
-};
-
 } // namespace
 
 std::vector<Op *> countersOf(const Kernel &kernel, const Memory &memory) {
@@ -141,30 +86,6 @@ bool solveCounter(Kernel &kernel, const Memory &memory) {
       return true;
     }
   return false;
-}
-
-std::unique_ptr<Plan> planCompaction(const Demand &demand) {
-  if (demand.accesses.size() != 1 || demand.frame.sizes.size() != 1 || demand.beat != 1)
-    return nullptr;
-  const Access &access = demand.accesses.front();
-  const Linear &subscript = access.subscripts.front();
-  if (subscript.constant != 0 || subscript.terms.size() != 1 ||
-      subscript.terms.front().coefficient != 1 || access.site.loops.empty() ||
-      !llvm::is_contained(*demand.region, access.site.loops.front()->op))
-    return nullptr;
-  Op *counter = subscript.terms.front().atom;
-  const Carried *inner = nullptr;
-  for (const Loop *loop : llvm::reverse(access.site.loops)) {
-    if (!counter->is(Opcode::Variable) || counter->loop != loop ||
-        counter->width() < bitsFor(demand.frame.largest()))
-      return nullptr;
-    const Carried &carried = carriedOf(counter);
-    if (inner ? carried.next != inner->result : !counts(access.op->predicate, carried))
-      return nullptr;
-    inner = &carried;
-    counter = carried.initial;
-  }
-  return counter->isZero() ? std::make_unique<Compaction>(demand, *inner->result) : nullptr;
 }
 
 } // namespace weir::reuse

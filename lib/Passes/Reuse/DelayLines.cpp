@@ -34,7 +34,7 @@ void DelayLines::connect() {
     size_t dimension = to.size() - 1;
     while (to[dimension] == 0)
       --dimension;
-    // The tap before it in order lies on, or hangs from, the one that feeds it.
+    // It is fed by the nearest earlier tap along this dimension.
     Distance from = to;
     from[dimension] = std::prev(tap)->first[dimension];
     Distance length(to.size());
@@ -101,7 +101,7 @@ bool DelayLines::isConstant(const Distance &distance) const {
                       std::mem_fn(&Size::isConstant));
 }
 
-/// Whether the stream's own last counter wraps after just this many beats.
+/// Whether the delay is exactly one row, so that the column counter can address its RAM.
 bool DelayLines::isRow(const Distance &distance, const Stream &stream) const {
   Distance row(distance.size());
   if (row.size() < 2)

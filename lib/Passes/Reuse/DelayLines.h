@@ -10,8 +10,8 @@ namespace weir::reuse {
 /// dimension counts beats.
 using Distance = llvm::SmallVector<int64_t, 3>;
 
-/// Storage that holds a stream's beats at some distances. With constant sizes it is one chain;
-/// otherwise the taps of each row hang from a chain of whole rows.
+/// A line buffer with its window registers, as a tapped delay line. With constant sizes it is one
+/// chain. Otherwise a chain of row-long RAMs feeds a shift register for each row of the window.
 class DelayLines {
 public:
   DelayLines(const CollapsedDimensions &dimensions, unsigned beatLength, unsigned beatWidth);
@@ -40,14 +40,15 @@ private:
     Distance to;
   };
 
-  /// Segments of one length, which share a RAM and its address.
+  /// Delays of equal length, which lie side by side in the words of one RAM.
   struct Line {
     Distance length;
     std::vector<Segment> segments;
     /// Null for registers.
     Memory *memory = nullptr;
     std::optional<Odometer> address;
-    /// Null unless a size that is set at run time can make the length 1.
+    /// Whether a run-time size makes the delay one beat, so that a register bypasses the RAM. Null
+    /// if that cannot happen.
     Op *isSingle = nullptr;
   };
 

@@ -77,21 +77,59 @@ Op *Editor::inputOf(const Port &port) {
       *llvm::find_if(kernel.ports, [&](const Port &each) { return &each == &port; }));
 }
 
+bool Editor::hasWideInput(const Extent &extent) {
+  return llvm::any_of(extent.terms, [&](const Extent::Term &term) {
+    return llvm::any_of(term.factors,
+                        [&](const Port *port) { return inputOf(*port)->width() > 62; }) ||
+           llvm::any_of(term.parts, [&](const Extent &part) { return hasWideInput(part); });
+  });
+}
+
+Op *Editor::signedValueOf(const Extent &extent, unsigned width) {
+  Op *sum = build.constant(width, 0);
+  int64_t threshold = 0;
+  for (const Extent::Term &term : extent.terms) {
+    if (extent.isTest && term.factors.empty() && term.parts.empty()) {
+      threshold -= term.coefficient;
+      continue;
+    }
+    Op *product = build.constant(width, term.coefficient);
+    for (const Port *port : term.factors)
+      product = build.mul(build.resize(inputOf(*port), width, port->element.isSigned), product);
+    Op *holds = build.boolean(true);
+    for (const Extent &part : term.parts)
+      if (Op *value = signedValueOf(part, width); part.isTest)
+        holds = build.bitAnd(holds, value);
+      else
+        product = build.mul(value, product);
+    sum = build.add(sum, build.select(holds, product, build.zero(product->type)));
+  }
+  if (!extent.isTest && llvm::isPowerOf2_64(extent.divisor))
+    return build.withConstant(Opcode::AShr, sum, llvm::Log2_64(extent.divisor));
+  Op *isNegative = build.withConstant(Opcode::SLt, sum, threshold);
+  if (extent.isTest)
+    return build.bitNot(isNegative);
+  // The complement of a quotient of the complement rounds down.
+  const auto flipped = [&](Op *value) {
+    return build.select(isNegative, build.bitNot(value), value);
+  };
+  Op *magnitude = build.binary(Opcode::SMax, sum, build.bitNot(sum));
+  return flipped(build.withConstant(Opcode::UDiv, magnitude, extent.divisor));
+}
+
+Op *Editor::valueOf(const Extent &extent, uint64_t largest) {
+  const bool hasParts =
+      llvm::any_of(extent.terms, [](const Extent::Term &term) { return !term.parts.empty(); });
+  // A comparison must see all of a 64-bit argument, and its sign.
+  Op *sum = signedValueOf({extent.terms}, hasParts && hasWideInput(extent) ? 72 : 64);
+  sum = build.withConstant(Opcode::SMax, sum, 0);
+  sum = build.withConstant(Opcode::UDiv, sum, extent.divisor);
+  return build.resize(build.withConstant(Opcode::UMin, sum, static_cast<int64_t>(largest)), 64);
+}
+
 Op *Editor::valueOf(const Size &size) {
   Op *factor = build.constant(64, static_cast<int64_t>(size.factor));
-  if (size.isConstant())
-    return factor;
-  Op *sum = build.constant(64, 0);
-  for (const Extent::Term &term : size.extent->terms) {
-    Op *product = build.constant(64, term.coefficient);
-    for (const Port *port : term.factors)
-      product = build.mul(build.resize(inputOf(*port), 64, port->element.isSigned), product);
-    sum = build.add(sum, product);
-  }
-  sum = build.withConstant(Opcode::SMax, sum, 0);
-  sum = build.withConstant(Opcode::UDiv, sum, size.extent->divisor);
-  sum = build.withConstant(Opcode::UMin, sum, static_cast<int64_t>(size.largestExtent));
-  return build.mul(sum, factor);
+  return size.isConstant() ? factor : build.mul(valueOf(*size.extent, size.largestExtent), factor);
 }
 
 Op *Editor::tripsOf(const Loop &loop) {

@@ -38,6 +38,10 @@ public:
   Op *redirect(const Op &access, Memory &memory, llvm::ArrayRef<Op *> subscripts);
   /// 64 bits wide.
   Op *valueOf(const Size &size);
+  /// 64 bits wide, and from 0 to `largest`.
+  Op *valueOf(const Extent &extent, uint64_t largest);
+  /// Signed, and not clamped. A test gives one bit.
+  Op *signedValueOf(const Extent &extent, unsigned width);
   /// The iterations of a rectangular loop, counting its predicate.
   Op *tripsOf(const Loop &loop);
 
@@ -53,6 +57,7 @@ protected:
 private:
   Op *recomputeInto(Op *old, Bindings &bindings);
   Op *inputOf(const Port &port);
+  bool hasWideInput(const Extent &extent);
 
   template <typename Key> using Edits = llvm::DenseMap<const Key *, std::vector<Action>>;
   Edits<Op> befores;

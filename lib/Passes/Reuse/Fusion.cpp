@@ -41,7 +41,7 @@ std::optional<Feed> findFeed(Loop &helper, const Loop &user) {
     if (found == user.body.end())
       continue;
     Op *read = *found;
-    // While a merged loop waits for input, the user cannot go on with the window that it holds.
+    // A fused loop stalls as a whole, so waiting for input would also stop work on the last window.
     const bool mayHoldUp =
         !read->predicate->isAllOnes() && !user.info->isHelper && waitsOnTask(helper);
     if (!mayHoldUp && isKnownEarly(*write, helper) && isKnownEarly(*read, user))
@@ -143,7 +143,7 @@ private:
     info.knownTrips = std::nullopt;
     if (isLockstep)
       info.knownTrips = first.count() ? first.constantTrips() : first.info->knownTrips;
-    // Idle steps only lengthen the distances that the facts promise.
+    // Idle iterations only lengthen dependence distances, so the helpers' facts still hold.
     for (const Feed &feed : feeds)
       llvm::append_range(info.dependences, feed.helper->info->dependences);
   }
@@ -186,8 +186,8 @@ private:
     return early(access.predicate, {loop.body.begin(), loop.body.end()}, done);
   }
 
-  /// A word changes hands only in an iteration in which both sides are ready for it. A helper
-  /// ends only once it has written all that the user reads.
+  /// The FIFO becomes a valid/ready handshake within one iteration: the side that is ready first
+  /// idles until the other is.
   void decideSteps(std::vector<Part> &parts) {
     Part &fed = parts.back();
     fed.steps = fed.isActive;

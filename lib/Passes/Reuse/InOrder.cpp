@@ -9,7 +9,7 @@
 namespace weir::reuse {
 namespace {
 
-/// Each pair of places is compared.
+/// Bounds the time of the proof, which compares each pair of runs.
 constexpr size_t mostPlaces = 48;
 
 /// The accesses of one element in one iteration, in program order.
@@ -136,10 +136,10 @@ private:
   static std::vector<Op *> subscriptsOf(Editor &editor, const Stream &stream,
                                         const Element &element) {
     std::vector<Op *> subscripts;
-    if (!stream.isAddressed())
+    if (!stream.isAddressed() && stream.limit.end.empty())
       return subscripts;
     const Access &access = *element.front();
-    if (stream.memory && !stream.frame.isFolded)
+    if (!stream.isAddressed() || (stream.memory && !stream.frame.isFolded))
       for (const Linear &subscript : access.subscripts)
         subscripts.push_back(editor.recompute(subscript, 64));
     else
@@ -157,7 +157,7 @@ private:
     Op *word = nullptr;
     for (const auto [index, element] : llvm::enumerate(run.elements)) {
       if (index % stream.beat == 0)
-        word = stream.read(build, predicate, subscriptsOf(editor, stream, element));
+        word = stream.read(editor, predicate, subscriptsOf(editor, stream, element));
       for (const Access *access : element)
         values[access] = stream.part(build, word, index % stream.beat);
     }
@@ -193,19 +193,6 @@ private:
   llvm::DenseMap<const Access *, Op *> values;
 };
 
-class OnTrust : public Plan {
-public:
-  explicit OnTrust(const Demand &wanted) : demand(wanted) {}
-
-  void apply(Editor &editor, const Stream &stream) override {
-    for (const Access &access : demand.accesses)
-      moveInPlace(editor, stream, access);
-  }
-
-private:
-  const Demand &demand;
-};
-
 } // namespace
 
 std::unique_ptr<InOrderPlan> planInOrder(const Demand &demand, bool asWritten) {
@@ -224,21 +211,6 @@ std::unique_ptr<InOrderPlan> planInOrder(const Demand &demand, bool asWritten) {
       return plan;
   }
   return nullptr;
-}
-
-void moveInPlace(Editor &editor, const Stream &stream, const Access &access) {
-  editor.replace(access.op, [stream, &editor, op = access.op]() -> Op * {
-    const auto subscripts = editor.map(op->subscripts());
-    if (op->is(Opcode::Load))
-      return stream.read(editor.build, editor.map(op->predicate), subscripts);
-    stream.write(editor.build, editor.map(op->storedValue()), editor.map(op->predicate),
-                 subscripts);
-    return nullptr;
-  });
-}
-
-std::unique_ptr<Plan> planOnTrust(const Demand &demand) {
-  return std::make_unique<OnTrust>(demand);
 }
 
 } // namespace weir::reuse

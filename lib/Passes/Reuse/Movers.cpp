@@ -47,7 +47,8 @@ bool followsFromIndices(const Op *op) {
 bool mayMove(const Kernel &kernel, const Traffic &traffic, const OpSet &bursting) {
   const auto isFree = [&](const Op *access) {
     const auto isAlike = [&](const Op *other) { return other->opcode == access->opcode; };
-    return bursting.contains(access) && llvm::is_contained(traffic.loops.back()->body, access) &&
+    return bursting.contains(access) && !access->isVolatile() &&
+           llvm::is_contained(traffic.loops.back()->body, access) &&
            followsFromIndices(access->predicate) &&
            llvm::all_of(access->subscripts(), followsFromIndices) &&
            llvm::all_of(accessesOf(kernel.body->top, *access->memory), isAlike);

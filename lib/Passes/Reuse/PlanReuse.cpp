@@ -6,6 +6,7 @@
 #include "weir/Graph/Pragmas.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallPtrSet.h>
@@ -74,6 +75,29 @@ uint64_t cyclesToStore(const Loop &loop) {
   return cycles;
 }
 
+/// Points the accesses of one array at another, except for those in one outermost loop.
+class Redirector : public Rewriter {
+public:
+  Redirector(Kernel &target, const Memory &from, Memory &to, const LoopInfo *spared)
+      : Rewriter(target), replacement(to) {
+    walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> loops) {
+      if (op.memory == &from && (loops.empty() || loops.front()->info != spared))
+        accesses.insert(&op);
+    });
+  }
+
+private:
+  Op *rewrite(Op &old) override {
+    Op op = prototypeOf(old);
+    if (accesses.contains(&old))
+      op.memory = &replacement;
+    return build.create(std::move(op));
+  }
+
+  Memory &replacement;
+  llvm::DenseSet<const Op *> accesses;
+};
+
 /// Streams one array after another, readers before writers.
 class Planner {
 public:
@@ -92,7 +116,7 @@ public:
       if (!port.memory)
         continue;
       if (isStreamed(*port.memory))
-        attempt(*port.memory, &Planner::streamPort);
+        connectPort(*port.memory);
       else if (mayBuffer(*port.memory))
         bufferEachNest(*port.memory);
     }
@@ -111,16 +135,32 @@ private:
   };
 
   /// Leaves the body as it was if `step` declines.
-  void attempt(Memory &memory, bool (Planner::*step)(ArrayUse &)) {
+  void attempt(Memory &memory, bool (Planner::*step)(ArrayUse &), bool mustNormalize = false) {
     context.budget.checkOperations(
         static_cast<double>(kernel.body->ops.size() + 8 * trafficOf(kernel, memory).accesses),
         memory.location, fmt::format("streaming '{}'", memory.name),
         "unroll the loops that index it less");
-    std::unique_ptr<Body> saved = normalizeAccesses(kernel, memory, context.infer);
+    std::unique_ptr<Body> saved = normalizeAccesses(kernel, memory, context.infer || mustNormalize);
     if (ArrayUse use(kernel, memory); (this->*step)(use))
       served.push_back(&memory);
     else
       kernel.body = std::move(saved);
+  }
+
+  /// Without inference, the order of the source's own counters may show only once they are solved.
+  void connectPort(Memory &memory) {
+    const Port &port = *memory.port;
+    attempt(memory, &Planner::streamPort);
+    if (!port.channel)
+      attempt(memory, &Planner::streamPort, true);
+    if (!port.channel)
+      fail(error("stream-out-of-order", disorder.location,
+                 fmt::format("'{}' cannot be a stream as written, because {}", memory.name,
+                             disorder.reason))
+               .help(
+                   fmt::format("compile without --no-infer, so that weir adds a buffer, or promise "
+                               "the order with '#pragma weir sequential variable={}'",
+                               memory.name)));
   }
 
   /// A memory port can be read again, so nests that follow each other each get a buffer or none.
@@ -140,17 +180,11 @@ private:
       return attempt(memory, &Planner::bufferPort);
 
     Memory &standIn = kernel.memories.emplace_back(memory);
-    const auto redirect = [&](Memory &from, Memory &to, const LoopInfo *spared) {
-      walkNested(kernel.body->top, [&](Op &op, llvm::ArrayRef<Loop *> loops) {
-        if (op.memory == &from && (loops.empty() || loops.front()->info != spared))
-          op.memory = &to;
-      });
-    };
     for (const LoopInfo *nest : nests) {
-      redirect(memory, standIn, nest);
+      Redirector(kernel, memory, standIn, nest).run();
       if (mayBuffer(memory))
         attempt(memory, &Planner::bufferPort);
-      redirect(standIn, memory, nullptr);
+      Redirector(kernel, standIn, memory, nullptr).run();
     }
   }
 
@@ -171,7 +205,7 @@ private:
     const Protocol protocol = memory.port->protocol;
     const Traffic traffic = trafficOf(kernel, memory);
     if (!context.infer || memory.reuse == Memory::Reuse::Off || memory.dimensions.empty() ||
-        traffic.hasStores || traffic.mostAtOnce == 0 ||
+        traffic.hasStores || traffic.mostAtOnce == 0 || memory.isVolatile() ||
         !llvm::is_contained({Protocol::Memory, Protocol::AxiMaster, Protocol::AxiLite}, protocol))
       return false;
     if (memory.reuse == Memory::Reuse::Required)
@@ -193,15 +227,25 @@ private:
 
   BufferChoice serve(ArrayUse &use, const ArrayUser &user, unsigned beat, Source source) const {
     const Demand demand = demandOf(use, user, beat);
+    const Port *port = isStreamed(use.memory) ? use.memory.port : nullptr;
+    if (port && port->isSequential && use.users.size() == 1)
+      return serveAsPromised(demand);
+    if (port && port->endsEarly)
+      return serveUntilEnd(demand, context.infer);
     if (!context.infer)
-      return serveAsWritten(kernel, demand);
+      return serveAsWritten(demand);
     return user.writes() ? serveWriter(demand, use.memory.port != nullptr)
                          : serveReader(demand, source);
   }
 
-  static Stream streamOf(const ArrayUse &use) {
+  Stream streamOf(const ArrayUse &use) const {
     const Memory &memory = use.memory;
-    return {memory.name, memory.location, memory.element, use.frame};
+    Stream stream{memory.name, memory.location, memory.element, use.frame};
+    // Each task is at most one frame of a batch ahead of the next.
+    if (llvm::is_contained(allBatches, &memory))
+      stream.mostInFlight =
+          memory.elements() / memory.dimensions.front().size * kernel.body->tasks.size();
+    return stream;
   }
 
   /// By how many beats `to` trails the output of `from`, through arrays that are streams.
@@ -215,12 +259,13 @@ private:
     return found == lags.end() ? std::nullopt : std::optional(found->second);
   }
 
-  /// Each reader passes the array on to the next, after as long as it stores it anyway.
+  /// Daisy-chains the readers. Each forwards the stream from the oldest tap of its line buffer that
+  /// comes early enough, so that buffer also serves as the next reader's delay FIFO.
   void connectReaders(Editor &editor, llvm::ArrayRef<ArrayUser> users,
                       std::span<BufferChoice> choices, Stream stream) {
     std::vector<size_t> chain;
     for (size_t index = 0; index < users.size(); ++index) {
-      // One that waits for another's results would need a deep FIFO of whole windows.
+      // A reader downstream of another cannot share its line buffer: its windows would pile up.
       const auto shares = [&](size_t earlier) {
         return !choices[earlier].origin && !choices[index].origin &&
                !lagBetween(users[earlier].task, users[index].task) &&
@@ -274,7 +319,7 @@ private:
   }
 
   /// The writer's choice and then each reader's, or nothing and an obstacle.
-  /// `elements` are those that the source passes at a time.
+  /// `elements` is the size of the array that would otherwise be kept between them.
   std::vector<BufferChoice> serveTasks(ArrayUse &use, uint64_t elements, Obstacle &obstacle) const {
     const llvm::ArrayRef<ArrayUser> readers = llvm::ArrayRef(use.users).drop_front();
     const auto fails = [&](const Obstacle &cause) {
@@ -341,6 +386,8 @@ private:
       const auto batches = formBatch(kernel, *loop);
       if (!batches || !llvm::all_of(*batches, [&](Memory *each) { return streamsAsBatch(*each); }))
         kernel.body = std::move(saved);
+      else
+        llvm::append_range(allBatches, *batches);
     }
   }
 
@@ -393,16 +440,18 @@ private:
     const bool isOutput = use.users.front().writes() || (port.isWritten && !port.isRead);
     port.isWritten = isOutput;
     port.isRead = !isOutput;
+    // Tasks that share a port pass all of it on to each other.
+    port.endsEarly = port.endsEarly && use.users.size() == 1 &&
+                     !demandOf(use, use.users.front(), 1).accesses.empty() && !use.reachesEnd();
     std::vector<BufferChoice> choices;
     for (const ArrayUser &user : use.users) {
       BufferChoice &choice = choices.emplace_back(serve(use, user, 1, Source::StreamPort));
       if (!context.infer && choices.size() > 1)
         choice = {.obstacle = {user.accesses.front().op->location, "a second task reads it here"}};
-      if (!choice.plan)
-        fail(error("stream-out-of-order", choice.obstacle.location,
-                   fmt::format("'{}' cannot be a stream as written, because {}", memory.name,
-                               choice.obstacle.reason))
-                 .help("compile without --no-infer, so that weir adds a buffer"));
+      if (!choice.plan) {
+        disorder = choice.obstacle;
+        return false;
+      }
       if (choice.plan->storedBits > largestBufferBits)
         fail(error("buffer-too-large",
                    choice.obstacle.location ? choice.obstacle.location : memory.location,
@@ -421,6 +470,12 @@ private:
       connectReaders(editor, use.users, choices, stream);
     if (port.extents.empty())
       port.extents = use.sourceExtents();
+    if (port.endsEarly)
+      context.diagnostics.report(remark(
+          "stream-ends-early", memory.location,
+          fmt::format("data can end the loop over '{}', so it moves only up to the last element "
+                      "that is {}",
+                      memory.name, isOutput ? "written" : "read")));
     finish(editor, use, choices);
     port.channel = stream.channel;
     port.memory = nullptr;
@@ -450,7 +505,7 @@ private:
       const auto storing = static_cast<double>(cyclesToStore(*loop));
       direct += iterations * (loop->info->pipelineOff ? ii : std::max({ii, cycles, storing}));
       paced += iterations * ii;
-      // A loop that takes in its helper fetches one beat in each of its iterations.
+      // A loop that is fused with its helper fetches only one beat in each iteration.
       cyclesABeat = std::max(cyclesABeat, ii == 1 ? storing : 1);
     }
     const auto beats = static_cast<double>(demand.frame.largest()) * cyclesABeat;
@@ -470,8 +525,8 @@ private:
     for (const ArrayUser &user : use.users) {
       const BufferChoice &choice = choices.emplace_back(
           serve(use, user, 1, use.users.size() == 1 ? Source::MemoryPort : Source::StreamPort));
-      const uint64_t limit = choice.holdsFrame() ? largestOptionalFrameBits : largestOptionalBits;
-      const bool isTooLarge = choice.plan->storedBits > (isRequired ? largestBufferBits : limit);
+      const uint64_t most = choice.holdsFrame() ? largestOptionalFrameBits : largestOptionalBits;
+      const bool isTooLarge = choice.plan->storedBits > (isRequired ? largestBufferBits : most);
       if (choice.form == BufferChoice::Form::Tile || isTooLarge) {
         if (isRequired || trafficOf(kernel, memory).mostAtOnce > readPortsOf(memory))
           decline(memory, choice.form == BufferChoice::Form::Tile
@@ -483,14 +538,16 @@ private:
     }
     if (!isWanted)
       return false;
-    if (use.mayOverrun())
+    const std::optional<FetchLimit> limit = use.fetchLimit();
+    if (!limit)
       return decline(memory, {use.users.front().accesses.front().op->location,
                               "some calls may stop short of its end, which a buffer would fetch"});
     Editor editor(kernel);
     Stream stream = streamOf(use);
     stream.memory = &memory;
-    stream.guards = use.pointerGuards();
+    stream.limit = *limit;
     stream.origin.resize(memory.dimensions.size());
+    stream.origin.front() = use.start;
     connectReaders(editor, use.users, choices, stream);
     finish(editor, use, choices);
     return true;
@@ -542,8 +599,12 @@ private:
   Kernel &kernel;
   PassContext &context;
   std::vector<Link> links;
+  /// Arrays whose first dimension counts the iterations of a loop around their tasks.
+  std::vector<const Memory *> allBatches;
   /// Arrays whose fate has been decided and reported.
   std::vector<const Memory *> served;
+  /// Why the last port could not be streamed.
+  Obstacle disorder;
   bool hasRequiredBuffer = false;
 };
 

@@ -30,16 +30,16 @@ public:
   /// The plan, and the demand that it was made for, must outlive the editor's run.
   virtual void apply(Editor &editor, const Stream &stream) = 0;
 
-  /// Serves a later task's demand from this plan's storage too, if it can.
+  /// Lets a later task's window share this plan's line buffer. Returns whether it can.
   virtual bool adopt(Plan & /*other*/) { return false; }
 
-  /// Elements kept at once, not counting copies.
+  /// The reuse distance: elements kept at once, not counting duplicates for more read ports.
   uint64_t span = 0;
   bool isWindow = false;
   uint64_t storedBits = 0;
-  /// The beats that arrive before the first iteration can run, less one.
+  /// The fill latency: beats that arrive before the one that lets the first iteration run.
   uint64_t lead = 0;
-  /// By how many beats the array's next reader will trail this one's input, if that is known.
+  /// By how many beats the next task in the daisy chain may trail this one's input, or 0.
   uint64_t nextReaderLag = 0;
   /// Whether some elements of an output may not be written, and are sent as zeros.
   bool hasHoles = false;
@@ -48,34 +48,33 @@ public:
 /// Accesses that become reads or writes where they stand.
 class InOrderPlan : public Plan {
 public:
-  /// The most elements that every place can move at once.
+  /// The widest beat, in elements, that divides every run of consecutive accesses.
   unsigned beat = 1;
   unsigned longestRun = 1;
-  /// Whether a place that moves several elements also holds a loop, which they would slow.
+  /// Whether a run of several elements stands in an outer loop, where its beats would stall the
+  /// nest.
   bool hasRunBesideLoop = false;
 };
 
 /// With `asWritten`, a read is neither moved out of a loop nor past another.
 std::unique_ptr<InOrderPlan> planInOrder(const Demand &demand, bool asWritten);
 
-/// For the one access of a flat array at a counter that goes up with each access, as in
-/// `if (keep) out[n++] = value`. A last loop moves the elements that are left.
-std::unique_ptr<Plan> planCompaction(const Demand &demand);
+/// Makes each access a beat where it stands, if each is proved to be of the next element, as in
+/// `if (keep) out[n++] = value`. Unless the stream `endsEarly`, a last loop moves what is left.
+std::unique_ptr<Plan> planSequential(const Demand &demand, bool endsEarly, Obstacle &obstacle);
 
-/// Makes a read or write of an access, with its own predicate and subscripts.
-void moveInPlace(Editor &editor, const Stream &stream, const Access &access);
+/// The same without a proof or a last loop, on the word of `#pragma weir sequential`.
+std::unique_ptr<Plan> planAsPromised(const Demand &demand);
 
-/// Takes the order on trust, for subscripts that are counters of the user's own.
-std::unique_ptr<Plan> planOnTrust(const Demand &demand);
+/// For a stream that ends early and is used in any order: a frame buffer, of which only the
+/// elements up to the furthest access move.
+std::unique_ptr<Plan> planOnDemand(const Demand &demand);
 
-/// Runs the start of a call, and returns the first access seen out of order, if any.
-Location findDisorder(Kernel &kernel, const Demand &demand);
-
-/// Delay lines, for reads that trail the newest element by a few fixed distances.
+/// A line buffer and sliding window, for reads at a few fixed distances behind the newest element.
 class WindowPlan : public Plan {
 public:
   uint64_t windowBits = 0;
-  /// Whether inner loops pick from a window that stands still.
+  /// Whether the taps are time-multiplexed: inner loops select among those of one window.
   bool isReplayed = false;
   /// Whether those loops often stand idle while the beats between two windows arrive.
   bool waitsForGaps = false;
@@ -108,7 +107,7 @@ llvm::ArrayRef<Loop *> rectangularLoops(llvm::ArrayRef<Loop *> loops, Obstacle &
 /// The most iterations of each loop of a rectangular nest.
 std::vector<uint64_t> largestTrips(IndexSets &sets, llvm::ArrayRef<Loop *> loops);
 
-/// Counters of a helper loop that follow a rectangular nest of the user's.
+/// Counters with which a helper loop mirrors the indices of a rectangular nest of the user's.
 Odometer shadowOf(Editor &editor, llvm::ArrayRef<Loop *> loops, llvm::ArrayRef<uint64_t> trips,
                   const std::string &name);
 

@@ -15,7 +15,7 @@ namespace {
 struct Cut {
   Loop *loop = nullptr;
   Linear length;
-  /// Their product is the trip count over the length.
+  /// Factors of the number of rows.
   std::vector<Linear> rows;
   /// A counter of the source's own that runs along each row, or null.
   Op *column = nullptr;

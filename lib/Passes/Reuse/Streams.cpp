@@ -31,6 +31,50 @@ llvm::ArrayRef<Op *> printedOf(const Channel &channel, llvm::ArrayRef<Op *> subs
   return subscripts.take_front(channel.port ? channel.port->shape.size() : 0);
 }
 
+Op *isUsed(Editor &editor, const FetchLimit &limit) {
+  return limit.isUsed ? editor.build.resize(editor.valueOf(*limit.isUsed, 1), 1)
+                      : editor.build.boolean(true);
+}
+
+std::vector<Op *> endsOf(Editor &editor, const Stream &stream) {
+  std::vector<Op *> ends;
+  for (const auto [end, size] : llvm::zip(stream.limit.end, stream.frame.sizes))
+    ends.push_back(editor.valueOf(end, size.largest()));
+  return ends;
+}
+
+/// The elements of a folded frame, with no pitch, that lie within the limit.
+Op *countWithinLimit(Editor &editor, const Stream &stream) {
+  Builder &build = editor.build;
+  const std::vector<Op *> ends = endsOf(editor, stream);
+  std::vector<Op *> last;
+  for (Op *end : ends)
+    last.push_back(build.withConstant(Opcode::Sub, end, 1));
+  Op *count = build.withConstant(Opcode::Add, unfold(editor, stream.frame, last).front(), 1);
+  count = build.select(build.equals(ends.front(), 0), build.constant(64, 0), count);
+  const uint64_t most = std::min(stream.frame.largest(), usableSize(*stream.memory, 0));
+  return build.withConstant(Opcode::UMin, count, static_cast<int64_t>(most));
+}
+
+Op *isWithinLimit(Editor &editor, const Stream &stream, llvm::ArrayRef<Op *> subscripts) {
+  Builder &build = editor.build;
+  if (stream.limit.end.empty())
+    return isUsed(editor, stream.limit);
+  if (stream.memory && stream.frame.isFolded)
+    return build.compare(Opcode::ULt, build.resize(subscripts.front(), 64),
+                         countWithinLimit(editor, stream));
+  const std::vector<Op *> ends = endsOf(editor, stream);
+  Op *isWithin = build.boolean(true);
+  for (size_t dimension = ends.size(); dimension-- > 0;) {
+    Op *subscript = build.resize(subscripts[dimension], 64);
+    Op *isLast =
+        build.compare(Opcode::Eq, subscript, build.withConstant(Opcode::Sub, ends[dimension], 1));
+    isWithin = build.bitAnd(build.compare(Opcode::ULt, subscript, ends[dimension]),
+                            build.bitOr(build.bitNot(isLast), isWithin));
+  }
+  return isWithin;
+}
+
 void countTrips(LoopInfo &info, const Stream &stream) {
   if (stream.frame.isConstant())
     info.knownTrips = stream.frame.largest() / stream.beat;
@@ -92,16 +136,18 @@ Op *Progress::endIf(Op *ends) {
   return remains;
 }
 
-Op *Stream::read(Builder &build, Op *predicate, llvm::ArrayRef<Op *> subscripts) const {
+Op *Stream::read(Editor &editor, Op *predicate, llvm::ArrayRef<Op *> subscripts) const {
+  Builder &build = editor.build;
+  Op *moves = build.bitAnd(predicate, isWithinLimit(editor, *this, subscripts));
   Op *word = nullptr;
   if (memory) {
     std::vector<Op *> shifted = subscripts;
     for (auto [dimension, subscript, start] : llvm::enumerate(shifted, origin))
       subscript = build.withConstant(
           Opcode::Add, build.resize(subscript, bitsFor(usableSize(*memory, dimension))), start);
-    word = build.load(*memory, shifted, predicate);
+    word = build.load(*memory, shifted, moves);
   } else {
-    word = build.read(*channel, predicate, printedOf(*channel, subscripts));
+    word = build.read(*channel, moves, printedOf(*channel, subscripts));
   }
   if (pass.channel)
     build.write(*pass.channel, word, predicate);
@@ -122,6 +168,8 @@ Op *Stream::part(Builder &build, Op *word, unsigned index) const {
 Stream Stream::continued(Editor &editor, std::string_view suffix, unsigned newBeat) const {
   Stream next{name, location, element, frame, nullptr, newBeat};
   next.channel = &editor.addChannel(name + std::string(suffix), next.wordType(), location);
+  next.mostInFlight = mostInFlight;
+  next.channel->safeDepth = llvm::divideCeil(std::min(frame.largest(), mostInFlight), newBeat);
   return next;
 }
 
@@ -168,16 +216,23 @@ std::vector<Op *> countsOf(Editor &editor, llvm::ArrayRef<Size> sizes) {
 }
 
 void buildNest(Editor &editor, llvm::ArrayRef<Op *> counts, const LoopInfo &model,
-               llvm::function_ref<void(llvm::ArrayRef<Op *>)> body) {
+               llvm::function_ref<void(llvm::ArrayRef<Op *>)> body, llvm::ArrayRef<Op *> ends) {
   Builder &build = editor.build;
   std::vector<Op *> indices;
+  Op *isLast = build.boolean(true);
   for (const auto [position, count] : llvm::enumerate(counts)) {
     const size_t fromInnermost = counts.size() - 1 - position;
     LoopInfo &info = editor.addLoop(model.name, model.location, model.isHelper);
     info.indexName = axisName(fromInnermost);
     if (fromInnermost > 0)
       info.name += "_" + info.indexName + "s";
-    indices.push_back(build.beginLoop(info, build.boolean(true), count).index);
+    Op *trips = position < ends.size()
+                    ? build.select(isLast, build.resize(ends[position], count->width()), count)
+                    : count;
+    indices.push_back(build.beginLoop(info, build.boolean(true), trips).index);
+    if (position + 1 < ends.size())
+      isLast = build.bitAnd(isLast, build.compare(Opcode::Eq, indices.back(),
+                                                  build.withConstant(Opcode::Sub, trips, 1)));
   }
   body(indices);
   for (size_t open = indices.size(); open > 0; --open)
@@ -189,10 +244,13 @@ std::vector<Op *> unfold(Editor &editor, const Frame &frame, llvm::ArrayRef<Op *
     return position;
   Builder &build = editor.build;
   Op *address = build.constant(64, 0);
-  std::vector<Size> sizes = frame.sizes;
-  sizes.back() = frame.pitch.value_or(sizes.back());
-  for (const auto [index, size] : llvm::zip(position, sizes))
-    address = build.add(build.mul(address, editor.valueOf(size)), build.resize(index, 64));
+  for (const auto [dimension, index, size] : llvm::enumerate(position, frame.sizes)) {
+    const bool hasPitch = frame.pitch && dimension + 1 == position.size();
+    // Rows may also run backwards.
+    Op *length = hasPitch && frame.pitch->extent ? editor.signedValueOf(*frame.pitch->extent, 64)
+                                                 : editor.valueOf(hasPitch ? *frame.pitch : size);
+    address = build.add(build.mul(address, length), build.resize(index, 64));
+  }
   return {address};
 }
 
@@ -211,7 +269,7 @@ void buildNarrowing(Editor &editor, const Stream &from, const Stream &to) {
                             from.name + "_rest");
   Op *always = build.boolean(true);
   Op *isFirst = build.equals(piece.values.front(), 0);
-  Op *fresh = from.read(build, isFirst, {});
+  Op *fresh = from.read(editor, isFirst, {});
   Op *word = build.select(isFirst, fresh, build.resize(rest, fresh->width()));
   to.write(build, build.extract(word, 0U, width), always, cursor.subscripts());
   Builder::setNext(rest, build.extract(word, width, rest->width()));
@@ -248,7 +306,7 @@ void buildReframing(Editor &editor, const Stream &from, const Stream &to,
   };
   const auto [reads, source] = locate(from, -1);
   const auto [writes, target] = locate(to, 1);
-  Op *word = from.read(build, reads, source);
+  Op *word = from.read(editor, reads, source);
   // Padding for a reader is never used.
   if (to.channel->port)
     word = build.select(reads, word, build.zero(word->type));
@@ -260,19 +318,26 @@ void buildFetch(Editor &editor, const Stream &from, const Stream &to) {
   Builder &build = editor.build;
   const LoopInfo model{.name = from.name + "_fetch", .location = from.location, .isHelper = true};
   std::vector<Op *> counts = countsOf(editor, from.frame.sizes);
+  std::vector<Op *> ends = endsOf(editor, from);
   // One loop, which is what Vitis can burst.
   const bool isOneRun = from.frame.isFolded && !from.frame.pitch;
-  if (isOneRun)
+  if (isOneRun) {
     counts = {std::accumulate(counts.begin() + 1, counts.end(), counts.front(),
                               [&](Op *a, Op *b) { return build.mul(a, b); })};
-  Op *isWanted = build.boolean(false);
-  for (const std::vector<Op *> &guard : from.guards)
-    isWanted = build.bitOr(isWanted, editor.allOf(guard));
-  buildNest(editor, counts, model, [&](llvm::ArrayRef<Op *> position) {
-    Op *word = from.read(build, isWanted,
-                         isOneRun ? position.vec() : unfold(editor, from.frame, position));
-    to.write(build, word, build.boolean(true), {});
-  });
+    if (!ends.empty())
+      ends = {countWithinLimit(editor, from)};
+  }
+  // The trip counts keep to the limit, since a read under a condition would not burst either.
+  counts.front() =
+      build.select(isUsed(editor, from.limit), counts.front(), build.zero(counts.front()->type));
+  Stream source = from;
+  source.limit = {};
+  const auto fetch = [&](llvm::ArrayRef<Op *> position) {
+    Op *always = build.boolean(true);
+    const auto subscripts = isOneRun ? position.vec() : unfold(editor, from.frame, position);
+    to.write(build, source.read(editor, always, subscripts), always, {});
+  };
+  buildNest(editor, counts, model, fetch, ends);
 }
 
 } // namespace weir::reuse

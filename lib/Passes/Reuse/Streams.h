@@ -4,7 +4,7 @@
 
 namespace weir::reuse {
 
-/// Counters in a helper loop that go through the iterations of a nest.
+/// Cascaded counters, which let one flat helper loop step through the iterations of a nest.
 class Odometer {
 public:
   struct Digit {
@@ -20,7 +20,8 @@ public:
   void open(Loop &loop);
   /// Moves on where `step` holds, and returns whether that was the last step.
   Op *advance(Op *step);
-  /// Of `choices`, one for each digit, that of the outermost digit which the next step changes.
+  /// Selects among `choices`, one for each digit, by the outermost digit that the next step
+  /// changes.
   Op *chooseByDigit(llvm::ArrayRef<Op *> choices);
 
   Op *hasSteps = nullptr;
@@ -33,7 +34,7 @@ private:
   std::vector<Op *> lasts;
 };
 
-/// A flag of a helper loop that holds until some work has ended.
+/// A busy flag for one of a helper loop's jobs, such as reading input, which may end before others.
 class Progress {
 public:
   /// If the work lasts as long as the loop, no flag is needed.
@@ -47,9 +48,8 @@ private:
   Builder &build;
 };
 
-/// An array on its way, in row-major order: from or to a channel, or from a memory port.
+/// An array as a sequence of beats in row-major order, in a channel or from a memory port.
 struct Stream {
-  /// The array's.
   std::string name;
   Location location;
   Type element;
@@ -57,21 +57,23 @@ struct Stream {
   Channel *channel = nullptr;
   /// Elements in each word of the channel, the first lowest.
   unsigned beat = 1;
-  /// The array's next reader, which gets each word that is read.
+  /// Tasks that read one array form a daisy chain: each word read is forwarded to the next task.
   struct Pass {
     Channel *channel = nullptr;
-    /// The stream's own, or from delay lines the leading rows of it.
+    /// What is forwarded. A line buffer may leave out last rows that the next task does not use.
     Frame frame;
   } pass;
   /// Used in place of a channel, with the frame starting at `origin`.
   Memory *memory = nullptr;
   std::vector<int64_t> origin;
-  /// A bus is read only in calls where all the conditions of one of these hold.
-  std::vector<std::vector<Op *>> guards;
+  /// Elements of the frame beyond this are never fetched, and read as any value.
+  FetchLimit limit;
+  /// The most elements that a FIFO need hold, where that is less than the frame.
+  uint64_t mostInFlight = UINT64_MAX;
 
   /// Whether accesses carry the subscripts of the source.
   bool isAddressed() const { return memory || channel->port; }
-  Op *read(Builder &build, Op *predicate, llvm::ArrayRef<Op *> subscripts) const;
+  Op *read(Editor &editor, Op *predicate, llvm::ArrayRef<Op *> subscripts) const;
   void write(Builder &build, Op *word, Op *predicate, llvm::ArrayRef<Op *> subscripts) const;
   Type wordType() const { return beat == 1 ? element : Type{element.width * beat}; }
   /// An element of a word.
@@ -80,7 +82,7 @@ struct Stream {
   Stream continued(Editor &editor, std::string_view suffix, unsigned newBeat) const;
 };
 
-/// Where a helper loop stands in a stream.
+/// The row and column counters of a helper loop that reads or writes a stream.
 class Cursor {
 public:
   Cursor(Editor &editor, const Stream &source);
@@ -89,7 +91,7 @@ public:
   /// Moves on by a beat, and returns whether that was the last.
   Op *advance(Op *step);
 
-  /// By dimension where a beat is one element.
+  /// One counter for each dimension, or for each collapsed one if a beat has several elements.
   Odometer position;
 
 private:
@@ -101,11 +103,12 @@ private:
 /// Trip counts for loops over `sizes`.
 std::vector<Op *> countsOf(Editor &editor, llvm::ArrayRef<Size> sizes);
 
-/// Builds counted loops, and calls `body` with their indices.
+/// Builds counted loops, and calls `body` with their indices. With `ends`, the leading loops stop
+/// short: the last iteration has indices one less than those.
 void buildNest(Editor &editor, llvm::ArrayRef<Op *> counts, const LoopInfo &model,
-               llvm::function_ref<void(llvm::ArrayRef<Op *>)> body);
+               llvm::function_ref<void(llvm::ArrayRef<Op *>)> body, llvm::ArrayRef<Op *> ends = {});
 
-/// The source subscripts of a position in a frame.
+/// The source's subscripts for a position in a frame: `y * width + x` if the array is flat.
 std::vector<Op *> unfold(Editor &editor, const Frame &frame, llvm::ArrayRef<Op *> position);
 
 /// Adds a helper loop that splits each word of `from` into several of `to`.

@@ -8,7 +8,7 @@ namespace weir {
 namespace reuse {
 namespace {
 
-/// Each takes a question to isl.
+/// Bounds compile time: each subscript costs one call of isl.
 constexpr size_t mostSubscripts = 2048;
 constexpr unsigned deepestDivision = 8;
 

@@ -167,7 +167,7 @@ private:
     Builder &build = editor.build;
     forEachElement(editor, isOutput ? "_clear" : "_receive", [&](auto inside, auto source) {
       Op *always = build.boolean(true);
-      Op *value = isOutput ? build.zero(stream.element) : stream.read(build, always, source);
+      Op *value = isOutput ? build.zero(stream.element) : stream.read(editor, always, source);
       if (local)
         build.store(*local, value, inside, always);
     });
@@ -189,7 +189,7 @@ private:
   std::vector<Size> sizes;
   /// Where the tile begins in the frame.
   std::vector<Linear> start;
-  /// Leading dimensions in which the tile has one element.
+  /// The number of leading dimensions in which the tile has one element.
   size_t dropped = 0;
   bool isOutput = false;
   bool startsClear = false;

@@ -9,12 +9,12 @@
 namespace weir::reuse {
 namespace {
 
-/// The elements among which one load may pick.
+/// The widest multiplexer of taps that one load may become.
 constexpr size_t mostChoices = 256;
 /// Lines of whole rows share the column counter. That is worth a few more registers.
 constexpr uint64_t spareBitsForRows = 256;
 constexpr uint64_t shortestRow = 8;
-/// So many beats can arrive while a window is replayed.
+/// The beats that the line buffer can take in while inner loops work on one window.
 constexpr double hiddenBeats = 8;
 constexpr double toleratedWaits = 0.02;
 
@@ -220,7 +220,7 @@ public:
   }
 
 private:
-  /// The cycles spent on the beats between windows, for each that is spent on a window.
+  /// Stall cycles between time-multiplexed windows, as a share of the cycles spent computing.
   double shareOfWaits() const {
     const auto inner = llvm::ArrayRef(demand.accesses.front().site.loops);
     double replay = 1;

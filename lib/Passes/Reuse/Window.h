@@ -5,8 +5,8 @@
 
 namespace weir::reuse {
 
-/// How the reads of a demand follow its outer loops: each subscript is a head, which is linear in
-/// the indices of those loops, plus one of a few offsets.
+/// A sliding window. Each subscript is the window's position (its head), which is linear in the
+/// indices of the outer loops, plus one of a few constant offsets (its taps).
 struct Stencil {
   /// One window for each of their iterations.
   llvm::ArrayRef<Loop *> loops;
@@ -19,9 +19,10 @@ struct Stencil {
   Linear headOf(size_t dimension) const;
 };
 
-/// When a helper takes beats and hands on windows, and what it keeps meanwhile.
+/// The line buffer of a stencil, and the timing of its windows against the input beats.
 struct WindowLayout {
-  /// `form`, plus the size of its collapsed dimension if `addsSize`.
+  /// Beats that arrive without completing a window: `form`, plus the size of the collapsed
+  /// dimension if `addsSize`.
   struct Gap {
     Linear form;
     bool addsSize = false;
@@ -46,7 +47,7 @@ struct WindowLayout {
 /// The windows of one reader.
 struct Outlet {
   Channel *channel = nullptr;
-  /// The place of each in the channel's word.
+  /// The position of each tap in the channel's word.
   std::map<WindowLayout::Tap, unsigned> taps;
 };
 

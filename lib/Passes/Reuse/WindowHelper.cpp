@@ -28,7 +28,8 @@ public:
   Op *const isZero;
 };
 
-/// Each iteration takes a beat, or pretends to once the input has ended, and shifts the lines.
+/// Each iteration shifts one beat into the line buffer. After the last input it shifts on, to
+/// flush.
 class WindowHelper {
 public:
   WindowHelper(Editor &owner, const Stencil &served, WindowLayout &plan, const Stream &source,
@@ -63,7 +64,7 @@ public:
     cursor.open(*loop);
     Progress input(build, *loop, hasInput, spansLoop(inputSteps), stream.name + "_more");
     layout.lines.shift(editor, *loop, cursor,
-                       stream.read(build, input.isActive, cursor.subscripts()));
+                       stream.read(editor, input.isActive, cursor.subscripts()));
     Op *inputEnds = cursor.advance(build.boolean(true));
     Op *repeat = input.endIf(inputEnds);
 
@@ -93,7 +94,7 @@ private:
     return user.op->predicate->isAllOnes() ? user.constantTrips() : std::nullopt;
   }
 
-  /// Up to and with the last window.
+  /// The iterations up to and including the one that completes the last window, if constant.
   std::optional<uint64_t> countWindowSteps() const {
     auto steps = firstWait->asConstant();
     uint64_t laps = 1;

@@ -44,7 +44,8 @@ void promised(const int *in, const bool mask[64], int out[64]) {
 }
 
 // RUN: %{plan} optional 2>&1 | FileCheck %s --check-prefix=OPTIONAL
-// OPTIONAL: load @in[{{.*}}] if %isOn
+// OPTIONAL: %[[COUNT:.*]] = select %{{.*}}, 0, 66
+// OPTIONAL: loop @in_fetch {{.*}} < %[[COUNT]]
 void optional(const int *in, int out[64], bool isOn) {
   if (isOn)
     for (int i = 0; i < 64; ++i)
@@ -53,7 +54,6 @@ void optional(const int *in, int out[64], bool isOn) {
 
 // RUN: %{plan} masked 2>&1 | FileCheck %s --check-prefix=SHORT
 // RUN: %{plan} ended 2>&1 | FileCheck %s --check-prefix=SHORT
-// RUN: %{plan} wider 2>&1 | FileCheck %s --check-prefix=SHORT
 // SHORT: no reuse buffer for 'in', because some calls may stop short of its end
 void masked(const int *in, const bool mask[64], int out[64]) {
   for (int i = 0; i < 64; ++i)
@@ -66,6 +66,8 @@ void ended(const int *in, const bool mask[64], int out[64]) {
     out[i] = in[i] + in[i + 1] + in[i + 2];
 }
 
+// How far the fetch goes follows the flag.
+// RUN: %{plan} wider 2>&1 | FileCheck %s --check-prefix=FETCHED
 void wider(const int *in, int out[64], bool isWide) {
   for (int i = 0; i < 64; ++i)
     out[i] = in[i] + in[i + 1] + (isWide ? in[i + 9] : 0);
@@ -89,4 +91,24 @@ void lowBits(const unsigned char in[800], int out[800], unsigned long rows) {
     for (unsigned y = 0; y < rows % 8; ++y)
       for (int x = 0; x < 90; ++x)
         out[y * 95 + x] = in[y * 95 + x] + turn;
+}
+
+// Vitis lets one task read a bundle, so the weights are read before the fetch starts.
+// RUN: %weir compile %s --top weighted --check-passes -o %t 2>&1 | not grep shared-bundle
+// RUN: FileCheck %s --check-prefix=TURNS < %t/hls/weighted.cpp
+// TURNS: = weights[
+// TURNS: impl::tasks(in,
+void weighted(const short *weights, const short *in, int out[64]) {
+  short k[3];
+  for (int i = 0; i < 3; ++i)
+    k[i] = weights[i];
+  for (int i = 0; i < 64; ++i)
+    out[i] = k[0] * in[i] + k[1] * in[i + 1] + k[2] * in[i + 2];
+}
+
+// RUN: %weir compile %s --top paired -o %t 2>&1 | FileCheck %s --check-prefix=PAIRED
+// PAIRED: warning: separate tasks read '{{a|b}}' and '{{a|b}}' through bundle 'gmem'{{.*}} [shared-bundle]
+void paired(const int *a, const int *b, int out[64]) {
+  for (int i = 0; i < 64; ++i)
+    out[i] = a[i] + a[i + 1] + b[i] + b[i + 1];
 }

@@ -5,6 +5,10 @@
 // RUN: %exits 1 %{compile} swapped --no-infer | FileCheck %s --check-prefix=SWAPPED
 // RUN: %{compile} counted --no-infer --check-passes -DSTEP=1
 // RUN: %exits 1 %{compile} counted --no-infer -DSTEP=2 | FileCheck %s --check-prefix=COUNTED
+// RUN: %exits 1 %{compile} wrapped --no-infer | FileCheck %s --check-prefix=WRAPPED
+// RUN: %exits 1 %{compile} late --no-infer | FileCheck %s --check-prefix=LATE
+// RUN: %{compile} filtered --no-infer --check-passes -DSTEP=1
+// RUN: %exits 1 %{compile} filtered --no-infer -DSTEP=2 | FileCheck %s --check-prefix=FILTERED
 // RUN: %exits 1 %{compile} updated | FileCheck %s --check-prefix=UPDATED
 // RUN: %exits 1 %{compile} required | FileCheck %s --check-prefix=REQUIRED
 // RUN: %{compile} required --no-infer 2>&1 | FileCheck %s --check-prefix=UNBUILT
@@ -44,6 +48,45 @@ void counted(const int in[4][6], int out[24]) {
       x = 0;
       ++y;
     }
+  }
+}
+
+// The order is proved, not tried: neither a long array nor a late or rare fault gets through.
+void wrapped(const int in[70000], int out[70000]) {
+  STREAMS;
+  int k = 0;
+  for (int i = 0; i < 70000; ++i) {
+    // WRAPPED: :[[@LINE+1]]:{{.*}} [stream-out-of-order]
+    out[i] = in[k];
+    k += 3;
+    if (k >= 70000)
+      k -= 70000;
+  }
+}
+
+void late(const int in[60000], int out[60000], int mode) {
+  STREAMS;
+  int k = 0;
+  for (int i = 0; i < 60000; ++i) {
+    // LATE: :[[@LINE+1]]:{{.*}} [stream-out-of-order]
+    out[i] = in[k];
+    if (i != 59000 || mode != 77)
+      ++k;
+  }
+}
+
+void filtered(const int in[32], int out[64]) {
+  STREAMS;
+  int n = 0;
+  for (int i = 0; i < 32; ++i) {
+    const int word = in[i];
+    if (word > 0) {
+      out[n] = word;
+      n += word == 12345 ? STEP : 1;
+    }
+    if (word & 1)
+      // FILTERED: :[[@LINE+1]]:{{.*}} [stream-out-of-order]
+      out[n++] = -word;
   }
 }
 
