@@ -45,7 +45,7 @@ std::optional<uint64_t> numberOf(const Pragma &pragma, std::string_view key) {
 }
 
 Binding bindingOf(const Pragma &pragma) {
-  if (pragma.name != "resource") {
+  if (pragma.name == "bind_storage") {
     const std::string implementation = wordOf(pragma, "impl");
     return {wordOf(pragma, "type"), implementation == "auto" ? "" : implementation};
   }

@@ -1,10 +1,13 @@
 #include "Placement.h"
 
+#include "weir/Analysis/Linear.h"
 #include "weir/Graph/Pointers.h"
+#include "weir/Graph/Pragmas.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
 
 #include <set>
 
@@ -33,6 +36,38 @@ std::vector<const Op *> operationsOn(const Problem &problem, llvm::ArrayRef<unsi
   return ops;
 }
 
+Linear subscriptOf(const Op &access, size_t dimension) {
+  return linearizeSubscript(access.subscripts()[dimension],
+                            access.memory->dimensions[dimension].size);
+}
+
+/// Whether, in some dimension, the accesses lie at fixed distances that are not all zero.
+bool areSeparable(llvm::ArrayRef<const Op *> accesses) {
+  return llvm::any_of(llvm::seq(accesses.front()->subscripts().size()), [&](size_t dimension) {
+    const Linear first = subscriptOf(*accesses.front(), dimension);
+    const auto rest = llvm::map_range(
+        accesses, [&](const Op *access) { return subscriptOf(*access, dimension); });
+    return llvm::all_of(rest, [&](const Linear &other) { return other.terms == first.terms; }) &&
+           llvm::any_of(rest, [&](const Linear &other) { return other != first; });
+  });
+}
+
+/// Names a pragma only if it is not there yet, and would give these accesses ports of their own.
+std::string remedyForPorts(const Memory &memory, llvm::ArrayRef<const Op *> accesses) {
+  constexpr uint64_t mostRegisters = 64;
+  const bool isOnBus = memory.port != nullptr && memory.port->protocol != Protocol::Memory;
+  const std::string reuse = "keep words that are used again in variables";
+  if (isOnBus)
+    return "copy it into a local array first, or " + reuse;
+  if (accesses.size() == 2 && memory.storage != StorageType::Automatic)
+    return fmt::format("ask for ram_t2p instead of {}, or {}", nameOf(memory.storage), reuse);
+  if (memory.role != Memory::Role::Array || !memory.requestedSplits.empty() ||
+      !(areSeparable(accesses) || memory.elements() <= mostRegisters))
+    return "give some of the accesses a copy of the array, or " + reuse;
+  return fmt::format("split '{}' {}with '#pragma HLS array_partition', or {}", memory.name,
+                     areSeparable(accesses) ? "" : "completely ", reuse);
+}
+
 Explanation explainPort(const Problem &problem, const Op &access) {
   const Memory &memory = *access.memory;
   std::vector<const Op *> accesses;
@@ -41,31 +76,39 @@ Explanation explainPort(const Problem &problem, const Op &access) {
       accesses.push_back(node.op);
   return {fmt::format("{} accesses of '{}'{} share {}", accesses.size(), memory.name,
                       linesOf(problem, accesses),
-                      portsOf(memory) == 1U ? "its one port" : "its two ports"),
+                      ramPortsOf(memory).value_or(RamPorts{}).count == 1 ? "its one port"
+                                                                         : "its two ports"),
           {{access.location, "this access finds no free port"}},
-          fmt::format("split '{}' with '#pragma HLS array_partition', or keep words that are "
-                      "used again in variables",
-                      memory.name)};
+          remedyForPorts(memory, accesses)};
 }
 
-Explanation explainMemory(const Op &from, const Op &to, const std::string &lines) {
+/// Whether the user may know better than the subscripts show. Those that differ by constants at
+/// most, as in `a[i] = a[i - 1]` or `++count[x]`, do come back to the same word.
+bool mayBePromised(const LoopInfo &loop, const Op &from, const Op &to) {
+  const Memory &memory = *from.memory;
+  const auto isPromise = [&](const Pragma *pragma) {
+    return pragma->name == "dependence" && llvm::is_contained(loop.pragmas, pragma);
+  };
+  return memory.role == Memory::Role::Array && !memory.isVolatile() &&
+         llvm::none_of(memory.pragmas, isPromise) &&
+         llvm::any_of(llvm::seq(memory.dimensions.size()), [&](size_t dimension) {
+           return subscriptOf(from, dimension).terms != subscriptOf(to, dimension).terms;
+         });
+}
+
+Explanation explainMemory(const LoopInfo &loop, const Op &from, const Op &to,
+                          const std::string &lines) {
   auto verb = [](const Op &op) { return op.is(Opcode::Store) ? "written" : "read"; };
   const std::string &name = from.memory->name;
-  std::string remedy =
-      from.memory->elements() == 1
-          ? "shorten the computation from the read to the write, or lengthen the clock period"
-          : fmt::format("if iterations never touch the same word, say so with '#pragma HLS "
-                        "dependence variable={} inter false'",
-                        name);
-  if (from.memory->element.isFloat)
-    remedy += fmt::format("; a sum may be reordered with '#pragma weir reduce variable={} "
-                          "order=any'",
-                          name);
   return {fmt::format("a word of '{}' may be {} in one iteration and {} in a later one{}", name,
                       verb(from), verb(to), lines),
           {{from.location, fmt::format("{} here", verb(from))},
            {to.location, fmt::format("then {} here", verb(to))}},
-          remedy};
+          mayBePromised(loop, from, to)
+              ? fmt::format("if iterations never touch the same word, say so with '#pragma HLS "
+                            "dependence variable={} inter false'",
+                            name)
+              : "shorten the computation from the read to the write, or lengthen the clock period"};
 }
 
 Explanation explainOrder(const Op &from, const Op &to, const std::string &lines) {
@@ -123,7 +166,7 @@ Explanation explainRecurrence(const Problem &problem, llvm::ArrayRef<unsigned> p
   const Op &to = *problem.nodes[edge.to].op;
   const std::string lines = linesOf(problem, operationsOn(problem, path));
   if (edge.kind == Edge::Kind::Memory)
-    return explainMemory(from, to, lines);
+    return explainMemory(*problem.loop->info, from, to, lines);
   if (edge.kind == Edge::Kind::Order)
     return explainOrder(from, to, lines);
   return explainVariable(to, from, lines);

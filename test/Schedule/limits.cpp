@@ -20,7 +20,7 @@ void ports(const int table[256], const uint32_t keys[64], int out[64]) {
 #pragma HLS pipeline II=1
     const uint32_t key = keys[i];
     // CHECK: runs at II=2, not 1: 3 accesses of 'table' (line [[@LINE+2]]) share its two ports
-    // CHECK: help: split 'table'
+    // CHECK: help: give some of the accesses a copy of the array
     out[i] = table[key & 255] ^ table[(key >> 8) & 255] ^ table[key >> 24];
   }
 }

@@ -2,6 +2,7 @@
 
 #include "Objects.h"
 #include "weir/Analysis/Trips.h"
+#include "weir/Graph/Pragmas.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Graph/TaskResult.h"
 
@@ -129,8 +130,20 @@ private:
 
   void rewriteRegion(const Region &old) override {
     const Region *outer = std::exchange(current, &old);
+    LoopInfo **outerCalls = std::exchange(callsHere, outer ? nullptr : &kernel.calls);
     rewriteSequence(old, outermost.lookup(&old));
     current = outer;
+    callsHere = outerCalls;
+  }
+
+  /// The calls of a task, or of the kernel, are those of the pipelined function that it runs.
+  void adoptCalls(const Span &span) {
+    if (!span.calls || !callsHere)
+      return;
+    if (*callsHere)
+      attach((*callsHere)->pragmas, span.calls->pragmas);
+    else
+      *callsHere = span.calls;
   }
 
   std::vector<Span> inCurrentRegion(llvm::ArrayRef<Span> spans) const {
@@ -149,6 +162,7 @@ private:
     for (const Span &span : spans) {
       for (Op *op : takeBefore(span.begin))
         visit(*op);
+      adoptCalls(span);
       if (span.callee.empty())
         rewriteAsTasks(takeBefore(span.end), span);
       else
@@ -169,8 +183,10 @@ private:
     rewriteSequence(partition.ahead, {});
     llvm::MapVector<Op *, TaskResult> handed;
     llvm::SmallVector<Task *> tasks;
-    for (const Group &group : partition.groups)
+    for (const Group &group : partition.groups) {
       tasks.push_back(&rewriteTask(group, handed));
+      attach(tasks.back()->info->pragmas, region.pragmas);
+    }
     build.location = region.location;
     build.dataflow(tasks, build.boolean(true));
     for (const auto &[value, result] : handed)
@@ -187,7 +203,11 @@ private:
     for (auto [value, count] : ownUses)
       if (const auto *found = handed.find(value); found != handed.end())
         bind(value, found->second.load(build));
+    for (const Span &call : group.spans)
+      attach(task.info->pragmas, call.pragmas);
+    LoopInfo **outerCalls = std::exchange(callsHere, &task.info->calls);
     rewriteSequence(group.ops, group.spans);
+    callsHere = outerCalls;
     for (Op *op : group.ops)
       for (Op *value : resultsOf(op))
         if (uses.lookup(value) > ownUses.lookup(value)) {
@@ -204,6 +224,8 @@ private:
   llvm::DenseMap<const Region *, std::vector<Span>> outermost;
   llvm::DenseMap<const Op *, unsigned> uses;
   const Region *current = nullptr;
+  /// Null in a loop, outside its tasks.
+  LoopInfo **callsHere = nullptr;
   UniqueNames taskNames;
   UniqueNames memoryNames;
 };

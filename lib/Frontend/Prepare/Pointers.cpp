@@ -56,23 +56,6 @@ std::vector<llvm::Instruction *> accessesOf(llvm::Value &root) {
   return {accesses.begin(), accesses.end()};
 }
 
-bool releaseScalars(Lifting &lifting) {
-  bool changed = false;
-  for (llvm::CallInst *call : findMarkers(lifting.top, Marker::Pragma))
-    for (llvm::Use &argument : call->args()) {
-      if (!argument->getType()->isPointerTy())
-        continue;
-      llvm::Value *root = placeOf(argument, call->getDataLayout()).root;
-      const Shape *shape =
-          llvm::isa<llvm::AllocaInst>(root) ? lifting.program.shapeOf(*root) : nullptr;
-      if (shape && !shape->contains(Shape::Kind::Array) && !shape->contains(Shape::Kind::Stream)) {
-        argument = llvm::Constant::getNullValue(argument->getType());
-        changed = true;
-      }
-    }
-  return changed;
-}
-
 bool findConstantGlobals(Lifting &lifting) {
   bool changed = false;
   for (llvm::GlobalVariable &global : lifting.module().globals()) {

@@ -18,14 +18,12 @@ using llvm::dyn_cast;
 constexpr llvm::StringLiteral localsTag = "weir.locals";
 
 /// A scalar loses its address when it becomes SSA values, which only debug records then tie to it.
-void tagLocals(llvm::CallInst &marker) {
+void tagLocal(llvm::CallInst &marker, unsigned argument, llvm::Value &storage) {
   llvm::SmallVector<llvm::Metadata *> locals;
-  for (llvm::Value *argument : marker.args()) {
-    const auto declarations = llvm::isa<llvm::AllocaInst>(argument)
-                                  ? llvm::findDVRDeclares(argument)
-                                  : llvm::TinyPtrVector<llvm::DbgVariableRecord *>();
-    locals.push_back(declarations.empty() ? nullptr : declarations.front()->getVariable());
-  }
+  for (unsigned index = 0; index < marker.arg_size(); ++index)
+    locals.push_back(const_cast<llvm::DILocalVariable *>(localVariableOf(marker, index)));
+  for (const llvm::DbgVariableRecord *declaration : llvm::findDVRDeclares(&storage))
+    locals[argument] = declaration->getVariable();
   marker.setMetadata(localsTag, llvm::MDNode::get(marker.getContext(), locals));
 }
 
@@ -256,9 +254,26 @@ void markTasks(Lifting &lifting) {
       if (const PragmaUse use(program, *call); use.is("inline") && use.scope() != InheritedScope) {
         lifting.spentPragmas.push_back(constantArgument(*call, PragmaId));
         call->eraseFromParent();
-      } else if (use.source.find("variable")) {
-        tagLocals(*call);
       }
+}
+
+bool releaseScalars(Lifting &lifting) {
+  bool changed = false;
+  for (llvm::CallInst *call : findMarkers(lifting.top, Marker::Pragma))
+    for (llvm::Use &argument : call->args()) {
+      if (!argument->getType()->isPointerTy())
+        continue;
+      llvm::Value *root = placeOf(argument, call->getDataLayout()).root;
+      const Shape *shape =
+          llvm::isa<llvm::AllocaInst>(root) ? lifting.program.shapeOf(*root) : nullptr;
+      if (!shape || shape->contains(Shape::Kind::Array) || shape->contains(Shape::Kind::Stream))
+        continue;
+      if (shape->leaves() == 1)
+        tagLocal(*call, argument.getOperandNo(), *root);
+      argument = llvm::Constant::getNullValue(argument->getType());
+      changed = true;
+    }
+  return changed;
 }
 
 const llvm::DILocalVariable *localVariableOf(const llvm::CallInst &marker, unsigned argument) {

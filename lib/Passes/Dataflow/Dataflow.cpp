@@ -2,7 +2,7 @@
 
 #include "Dataflow.h"
 #include "weir/Analysis/Uses.h"
-#include "weir/Target/Technology.h"
+#include "weir/Graph/Pragmas.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/MapVector.h>
@@ -112,7 +112,7 @@ std::vector<SharedMemory> sharedMemories(const Op &region) {
       const bool isWritten = llvm::any_of(shared.uses, [](const Use &use) { return use.store; });
       // Each task has its own way onto a bus.
       const bool isOnBus = memory->port != nullptr && memory->port->protocol == Protocol::AxiMaster;
-      if (shared.uses.size() > 1 && (isWritten || (portsOf(*memory) && !isOnBus)))
+      if (shared.uses.size() > 1 && (isWritten || (ramPortsOf(*memory) && !isOnBus)))
         result.push_back(std::move(shared));
     }
   return result;
