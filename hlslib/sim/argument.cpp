@@ -1,5 +1,7 @@
 #include "argument.h"
 
+#include "shadow.h"
+
 #include <algorithm>
 #include <cinttypes>
 #include <cmath>
@@ -18,7 +20,17 @@ double floatAt(const Field &field, const uint8_t *element) {
   return field.bytes == sizeof wide ? wide : narrow;
 }
 
-/// The low 64 bits, extended by the field's sign.
+std::string hexadecimal(const Field &field, const uint8_t *element) {
+  Bytes bytes(bytesFor(field.bits));
+  copyBits(bytes.data(), 0, element + field.byteOffset, 0, field.bits);
+  std::string digits;
+  for (const uint8_t byte : bytes)
+    digits.insert(0, format("%02x", byte));
+  return "0x" + digits.substr(digits.size() - (field.bits + 3) / 4);
+}
+
+} // namespace
+
 int64_t integerAt(const Field &field, const uint8_t *element) {
   uint8_t bytes[8];
   const unsigned bits = std::min(field.bits, 64U);
@@ -38,17 +50,6 @@ bool isSameValue(const Field &field, const uint8_t *a, const uint8_t *b) {
   const unsigned mask = (1U << field.bits % 8) - 1;
   return std::memcmp(a, b, whole) == 0 && (mask == 0 || ((a[whole] ^ b[whole]) & mask) == 0);
 }
-
-std::string hexadecimal(const Field &field, const uint8_t *element) {
-  Bytes bytes(bytesFor(field.bits));
-  copyBits(bytes.data(), 0, element + field.byteOffset, 0, field.bits);
-  std::string digits;
-  for (const uint8_t byte : bytes)
-    digits.insert(0, format("%02x", byte));
-  return "0x" + digits.substr(digits.size() - (field.bits + 3) / 4);
-}
-
-} // namespace
 
 void pack(const Port &port, const uint8_t *element, uint8_t *word) {
   std::memset(word, 0, bytesFor(port.bits));
@@ -83,14 +84,33 @@ uint64_t declaredElements(const Port &port) {
   return count;
 }
 
-bool hasUnknownSize(const Port &port) {
-  const bool isAddressed = port.protocol == Protocol::AxiMaster;
-  return declaredElements(port) == 0 ||
-         (port.passing == Passing::Pointer && isAddressed && port.shape.size() != 0);
+bool hasUnknownSize(const Port &port) { return declaredElements(port) == 0 || port.isUnbounded; }
+
+void saveElements(FILE *file, const Port &port, const uint8_t *first, uint64_t count) {
+  std::fwrite(&count, sizeof count, 1, file);
+  Bytes word(bytesFor(port.bits));
+  for (uint64_t index = 0; index < count; ++index) {
+    pack(port, first + index * port.bytes, word.data());
+    std::fwrite(word.data(), 1, word.size(), file);
+  }
+}
+
+Argument::Argument(const Port &port) : port(port), valueMask(port.bytes, 0xff) {
+  for (const Field &field : port.fields)
+    fillBits(valueMask.data() + field.byteOffset, field.bits, 8 * field.bytes, false);
 }
 
 uint64_t Argument::wordsMoved() const {
   return port.isWritten ? queued() - queuedBefore : queuedBefore - queued();
+}
+
+uint64_t Argument::results() const {
+  if (!port.isWritten || data == nullptr)
+    return 0;
+  if (isStream())
+    return wordsMoved();
+  return hasUnknownSize(port) || port.endsEarly ? std::max(endOf(footprint.written), endOf(stored))
+                                                : size;
 }
 
 int64_t Argument::integer() const { return integerAt(*port.fields.begin(), data); }
@@ -98,27 +118,45 @@ int64_t Argument::integer() const { return integerAt(*port.fields.begin(), data)
 void Argument::bind(void *address) {
   data = static_cast<uint8_t *>(address);
   hasExpectation = false;
-  writtenAt.clear();
   if (isStream()) {
     queuedBefore = queued();
     headBefore = queue().head;
     return;
   }
+  footprint = {};
+  if (port.shape.size() != 0 && port.shape.begin()->extent != nullptr)
+    footprint.indices.resize(port.shape.size());
+  stored = {};
+  if (!writtenAt.empty())
+    writtenAt.clear();
+  nextVolatile = volatileBytesDone = 0;
   // A testbench may pass null for an array that this call does not touch.
-  compared = data != nullptr ? declaredElements(port) : 0;
-  size = data != nullptr && hasUnknownSize(port) ? unboundedElements : compared;
+  const bool isOpen = data != nullptr && hasUnknownSize(port);
+  before = isOpen ? unboundedElements : 0;
+  size = isOpen ? unboundedElements : data != nullptr ? declaredElements(port) : 0;
+  if (isOpen && !room.isEmpty()) {
+    before = -elementAt(room.begin);
+    size = endOf(room);
+  }
 }
 
 void Argument::remember() {
-  if (!isStream() && port.isWritten)
-    expected.assign(data, element(compared));
+  if (isStream() || isTraced() || !port.isWritten)
+    return;
+  if (!hasUnknownSize(port))
+    footprint.written = readable();
+  if (!footprint.written.isEmpty())
+    shadow().keep(data, footprint.written.end, true);
 }
 
 void Argument::rewind() {
   hasExpectation = true;
   if (!isStream()) {
-    if (port.isWritten)
-      std::swap_ranges(expected.begin(), expected.end(), data);
+    if (!isTraced())
+      return;
+    // All between a pointer and an element that it reaches belongs to one array.
+    before = footprint.touched.begin < 0 ? -elementAt(footprint.touched.begin) : 0;
+    size = hasUnknownSize(port) ? endOf(footprint.touched) : size;
     return;
   }
   expectedWords = wordsMoved();
@@ -130,17 +168,68 @@ void Argument::rewind() {
   }
 }
 
-void Argument::store(uint64_t index, const uint8_t *word, uint64_t cycle) {
-  if (hasExpectation) {
-    if (index >= compared) {
-      // The reference changed nothing this far out.
-      expected.insert(expected.end(), element(compared), element(index + 1));
-      compared = index + 1;
-    }
-    writtenAt.resize(compared);
-    writtenAt[index] = cycle;
+void Argument::failStray(const char *verb, int64_t offset) const {
+  const Span &span = footprint.touched;
+  std::string message = format("%s %s %s in call %" PRIu64, nameOf(settings().stage), verb,
+                               describeElement(elementAt(offset)).c_str(), outcome().calls);
+  if (hasExpectation && isTraced()) {
+    message += format(", and %s does not\nit touches ", nameOf(settings().reference));
+    message += span.isEmpty() ? format("nothing of '%s'", port.name)
+                              : describeElement(elementAt(span.begin)) + " to " +
+                                    describeElement(elementAt(span.end - 1));
+  } else {
+    message += ", outside the array";
   }
+  fail({"stray-access", message, &port});
+}
+
+void Argument::checkRead(const Span &span) const {
+  if (span.begin < readable().begin)
+    failStray("reads", span.begin);
+  if (span.end > std::max(readable().end, footprint.touched.end))
+    failStray("reads", span.end - 1);
+}
+
+void Argument::willWrite(const Span &span) {
+  // Even the value that is there already must not be written back: others may own that memory.
+  const bool isExact = hasExpectation && isTraced() && hasUnknownSize(port);
+  const Span limit = {readable().begin, std::max(readable().end, footprint.written.end)};
+  for (int64_t at = elementAt(span.begin) * port.bytes; at < span.end; at += port.bytes)
+    if (at < limit.begin || at >= limit.end ||
+        (isExact && !shadow().isWritten(data + at, port.bytes)))
+      failStray("writes", at);
+  stored.add(span);
+  if (hasExpectation)
+    shadow().keep(data + span.begin, span.end - span.begin, false);
+}
+
+void Argument::noteWrite(const Span &span, uint64_t cycle) {
+  for (int64_t at = span.begin; hasExpectation && at < span.end; ++at)
+    if (data[at] != shadow().expectedAt(data + at)) {
+      writtenAt[elementAt(at)] = cycle;
+      at = (elementAt(at) + 1) * port.bytes - 1;
+    }
+  noteTransfer(true, span, data + span.begin);
+}
+
+void Argument::store(uint64_t index, const uint8_t *word, uint64_t cycle) {
+  const auto begin = static_cast<int64_t>(index * port.bytes);
+  const Span span{begin, begin + port.bytes};
+  stored.add(span);
+  if (hasExpectation)
+    shadow().keep(element(index), port.bytes, false);
   unpack(port, word, element(index));
+  noteWrite(span, cycle);
+}
+
+void Argument::storeBytes(const Span &span, const uint8_t *bytes, uint64_t cycle) {
+  willWrite(span);
+  unsigned place = span.begin - elementAt(span.begin) * port.bytes;
+  for (int64_t at = span.begin; at < span.end; ++at) {
+    data[at] = *bytes++ & valueMask[place];
+    place = place + 1 == port.bytes ? 0 : place + 1;
+  }
+  noteWrite(span, cycle);
 }
 
 void Argument::append(const uint8_t *word, uint64_t cycle) {
@@ -156,11 +245,11 @@ void Argument::append(const uint8_t *word, uint64_t cycle) {
                  describeElement(index).c_str(), describeValue(*port.fields.begin(), slot).c_str(),
                  cycle, outcome().calls, nameOf(settings().reference), expectedWords),
           &port});
-  compareElement(index, slot, cycle);
+  compareElement(index, slot, &expected[index * port.bytes], cycle);
 }
 
-void Argument::compareElement(uint64_t index, const uint8_t *actual, uint64_t cycle) const {
-  const uint8_t *wanted = expected.data() + index * port.bytes;
+void Argument::compareElement(int64_t index, const uint8_t *actual, const uint8_t *wanted,
+                              uint64_t cycle) const {
   for (const Field &field : port.fields) {
     if (isSameValue(field, actual, wanted))
       continue;
@@ -176,45 +265,59 @@ void Argument::compareElement(uint64_t index, const uint8_t *actual, uint64_t cy
   }
 }
 
-void Argument::compare() const {
-  if (!hasExpectation)
-    return;
-  if (isStream() && wordsMoved() != expectedWords)
+void Argument::compareStream() const {
+  if (wordsMoved() != expectedWords)
     fail({"mismatch",
           format("%s %s %" PRIu64 " words of '%s' in call %" PRIu64 ", and %s %" PRIu64,
                  nameOf(settings().stage), port.isWritten ? "wrote" : "read", wordsMoved(),
                  port.name, outcome().calls, nameOf(settings().reference), expectedWords),
           &port});
-  if (!port.isWritten || expected.empty())
+  if (!port.isWritten || expected.empty() ||
+      std::memcmp(firstResult(), expected.data(), expected.size()) == 0)
     return;
-  const uint8_t *first = element(isStream() ? queuedBefore : 0);
-  if (std::memcmp(first, expected.data(), expected.size()) == 0)
-    return;
-  for (uint64_t index = 0; index < expected.size() / port.bytes; ++index)
-    compareElement(index, first + index * port.bytes,
-                   index < writtenAt.size() ? writtenAt[index] : 0);
+  for (size_t at = 0; at < expected.size(); at += port.bytes)
+    compareElement(at / port.bytes, firstResult() + at, &expected[at], 0);
 }
 
-void Argument::save(FILE *file, uint64_t count) const {
-  std::fwrite(&count, sizeof count, 1, file);
-  Bytes word(bytesFor(port.bits));
-  for (uint64_t index = 0; index < count; ++index) {
-    load(index, word.data());
-    std::fwrite(word.data(), 1, word.size(), file);
+void Argument::compare(const std::vector<const uint8_t *> &differences) {
+  if (!hasExpectation)
+    return;
+  if (isStream())
+    return compareStream();
+  checkVolatilesAreDone();
+  Span changed = footprint.written;
+  changed.add(stored);
+  for (const uint8_t *block : differences) {
+    const int64_t begin = std::max<int64_t>(block - data, changed.begin);
+    const int64_t end = std::min<int64_t>(block + Shadow::blockBytes - data, changed.end);
+    if (begin >= end)
+      continue;
+    Bytes wanted(port.bytes);
+    for (int64_t index = elementAt(begin); index * port.bytes < end; ++index) {
+      for (unsigned at = 0; at < port.bytes; ++at)
+        wanted[at] = shadow().expectedAt(element(index) + at);
+      const auto write = writtenAt.find(index);
+      compareElement(index, element(index), wanted.data(),
+                     write != writtenAt.end() ? write->second : 0);
+    }
   }
 }
 
-std::string Argument::describeElement(uint64_t index) const {
-  if (isStream())
-    return format("%s[%" PRIu64 "]", port.name, index);
+std::string Argument::describeElement(int64_t index) const {
+  if (isStream() || (port.shape.size() == 0 && index != 0))
+    return format("%s[%" PRId64 "]", port.name, index);
   std::string subscripts;
   for (const Dimension *dimension = port.shape.end(); dimension != port.shape.begin();) {
     const bool isOutermost = --dimension == port.shape.begin();
-    subscripts.insert(0, format("[%" PRIu64 "]", isOutermost ? index : index % dimension->size));
-    index /= isOutermost ? 1 : dimension->size;
+    const int64_t size = isOutermost ? 0 : dimension->size;
+    const int64_t outer = isOutermost ? 0 : divideDown(index, size);
+    subscripts.insert(0, format("[%" PRId64 "]", index - outer * size));
+    index = outer;
   }
   return port.name + subscripts;
 }
+
+int64_t valueOfPort(unsigned position) { return arguments()[position].integer(); }
 
 std::vector<Argument> &arguments() {
   static auto &all = *new std::vector<Argument>(design.ports.begin(), design.ports.end());

@@ -1,10 +1,11 @@
-// `m_axi`: the memory behind one bundle. It answers in order after a fixed latency. A write takes
-// effect only when it is answered, as late as AXI allows.
+// `m_axi`: the host's own bytes, behind one bundle. It answers in order after a fixed latency. A
+// write takes effect only when it is answered, as late as AXI allows.
 #include "bench.h"
 
 #include <algorithm>
 #include <cinttypes>
 #include <deque>
+#include <tuple>
 #include <utility>
 
 namespace weir {
@@ -59,11 +60,14 @@ public:
         callReady(bench.output("ap_ready")),
         w(bench.output(prefix + "WVALID"), bench.input(prefix + "WREADY"),
           {wData, wStrobes, wLast}),
-        busBytes(rData.width / 8) {
+        busBytes(rData.width / 8), activity(outcome().activity.emplace_back()) {
+    activity.name = "m_axi_" + bundle;
+    activity.isStreamOrBus = true;
     for (Argument &argument : arguments()) {
       if (argument.port.protocol != Protocol::AxiMaster || argument.port.masterBundle != bundle)
         continue;
       ports.push_back(&argument);
+      argument.shown = Shown::All;
     }
     MasterAgent::begin();
   }
@@ -103,11 +107,13 @@ public:
       writeBeats.push_back({Bytes(wData.data(), wData.data() + busBytes),
                             Bytes(wStrobes.data(), wStrobes.data() + bytesFor(busBytes)),
                             wLast.isHigh(), bench.cycle()});
+      activity.noteBeat(bench.cyclesInAll());
       bench.noteProgress();
     }
     matchWriteBeats();
     if (isOfferingData && rReady.isHigh()) {
       isOfferingData = false;
+      activity.noteBeat(bench.cyclesInAll());
       bench.noteProgress();
       if (++beatsRead == readBursts.front().beats) {
         readBursts.pop_front();
@@ -139,7 +145,7 @@ private:
     const uint64_t address = channel.address.get();
     const unsigned beats = channel.length.get() + 1;
     const unsigned beatBytes = channel.size ? 1U << channel.size.get() : busBytes;
-    Argument &argument = nearestPort(address);
+    Argument &argument = portAt(address, isWrite);
     const Port &port = argument.port;
     const auto check = [&](bool holds, const char *problem) {
       if (!holds)
@@ -156,33 +162,43 @@ private:
     check(settings().isForeign || beats <= (isWrite ? port.maxWriteBurst : port.maxReadBurst),
           "is longer than the pragma allows");
     check(!isWrite || port.isWritten, "writes to an input");
-    check(first + beatBytes > base && last < base + argument.size * port.stride,
-          "leaves the array");
-    return {&argument,        static_cast<int64_t>(first - base), first, beats, beatBytes,
-            channel.id.get(), now + settings().memoryLatency};
+    const Burst burst{&argument,        static_cast<int64_t>(first - base), first, beats, beatBytes,
+                      channel.id.get(), now + settings().memoryLatency};
+    // A beat may be wider than an element, and then needs to hold only one byte of the array.
+    const Span allowed = argument.readable();
+    const Span firstBeat = spanOf(burst, 0), lastBeat = spanOf(burst, beats - 1);
+    if (!isWrite && (firstBeat.end <= allowed.begin || allowed.isEmpty()))
+      argument.failStray("reads", firstBeat.begin);
+    if (!isWrite && lastBeat.begin >= allowed.end)
+      argument.failStray("reads", lastBeat.begin);
+    for (unsigned beat = 0; !isWrite && beat < beats; ++beat)
+      argument.noteTransfer(false, spanOf(burst, beat), nullptr);
+    return burst;
   }
 
-  Argument &nearestPort(uint64_t address) const {
-    const auto distance = [&](const Argument *argument) {
-      const uint64_t base = baseAddress(bench, argument->port);
-      return address < base ? base - address : address - base;
+  /// Ports that have the host's addresses may be neighbours, or overlap.
+  Argument &portAt(uint64_t address, bool isWrite) const {
+    const auto rank = [&](const Argument *argument) {
+      const int64_t offset = address - baseAddress(bench, argument->port);
+      const auto lacks = [&](const Span &span) {
+        return offset < span.begin || offset >= span.end;
+      };
+      const Footprint &used = argument->footprint;
+      return std::make_tuple(lacks(isWrite ? used.written : used.touched),
+                             !(isWrite ? argument->port.isWritten : argument->port.isRead),
+                             std::abs(offset));
     };
-    return **std::min_element(ports.begin(), ports.end(), [&](const auto *a, const auto *b) {
-      return distance(a) < distance(b);
-    });
+    return **std::min_element(ports.begin(), ports.end(),
+                              [&](const auto *a, const auto *b) { return rank(a) < rank(b); });
   }
 
-  /// Calls `visit(element, byte in it, byte lane, count)` for each piece of an element in a beat.
-  template <typename Visit> void forEachPiece(const Burst &burst, unsigned beat, Visit visit) {
-    const unsigned stride = burst.argument->port.stride;
-    const int64_t start = burst.offset + int64_t{beat} * burst.beatBytes;
-    const unsigned lane = (burst.address + uint64_t{beat} * burst.beatBytes) % busBytes;
-    const int64_t end = start + burst.beatBytes;
-    for (int64_t at = std::max<int64_t>(start, 0); at < end;) {
-      const unsigned count = std::min<int64_t>(stride - at % stride, end - at);
-      visit(at / stride, at % stride, lane + (at - start), count);
-      at += count;
-    }
+  static Span spanOf(const Burst &burst, unsigned beat) {
+    const int64_t begin = burst.offset + int64_t{beat} * burst.beatBytes;
+    return {begin, begin + burst.beatBytes};
+  }
+
+  unsigned laneOf(const Burst &burst, unsigned beat) const {
+    return (burst.address + uint64_t{beat} * burst.beatBytes) % busBytes;
   }
 
   void offerData() {
@@ -199,14 +215,12 @@ private:
     const Argument &argument = *burst.argument;
     bus.resize(busBytes);
     bench.random.fill(bus.data(), busBytes);
-    forEachPiece(burst, beatsRead,
-                 [&](uint64_t element, unsigned byte, unsigned lane, unsigned count) {
-                   if (element >= argument.size)
-                     return;
-                   word.assign(argument.port.stride, 0);
-                   argument.load(element, word.data());
-                   std::memcpy(&bus[lane], &word[byte], count);
-                 });
+    const Span span = spanOf(burst, beatsRead);
+    const int64_t begin = std::max(span.begin, argument.readable().begin);
+    const int64_t end = std::min(span.end, argument.readable().end);
+    if (begin < end)
+      std::memcpy(&bus[laneOf(burst, beatsRead) + begin - span.begin], argument.data + begin,
+                  end - begin);
     rData.write(bus.data(), 0, rData.width);
     rLast.setHigh(beatsRead + 1 == burst.beats);
     rId.set(burst.id);
@@ -250,25 +264,19 @@ private:
 
   void commit(const Burst &burst, unsigned beat, WriteBeat &written) {
     Argument &argument = *burst.argument;
-    forEachPiece(burst, beat, [&](uint64_t element, unsigned byte, unsigned lane, unsigned count) {
-      if (element >= argument.size)
-        return;
-      word.assign(argument.port.stride, 0);
-      argument.load(element, word.data());
-      bool isWritten = false;
-      for (unsigned index = 0; index < count; ++index) {
-        if (!bitAt(written.strobes.data(), lane + index))
-          continue;
-        word[byte + index] = written.data[lane + index];
-        isWritten = true;
-      }
-      fillBits(written.strobes.data(), lane, lane + count, false);
-      if (isWritten)
-        argument.store(element, word.data(), written.cycle);
-    });
+    const int64_t offset = spanOf(burst, beat).begin;
+    const unsigned lane = laneOf(burst, beat);
+    for (unsigned begin = 0, end = 0; begin < burst.beatBytes; begin = ++end) {
+      while (end < burst.beatBytes && bitAt(written.strobes.data(), lane + end))
+        ++end;
+      if (begin != end)
+        argument.storeBytes({offset + begin, offset + end}, &written.data[lane + begin],
+                            written.cycle);
+    }
+    fillBits(written.strobes.data(), lane, lane + burst.beatBytes, false);
     if (written.strobes != Bytes(written.strobes.size()))
       bench.violation(&argument.port,
-                      format("at cycle %" PRIu64 " %s enabled a byte outside the beat or the array",
+                      format("at cycle %" PRIu64 " %s enabled a byte outside the beat",
                              written.cycle, wStrobes.name.c_str()));
   }
 
@@ -277,6 +285,7 @@ private:
   Pin rValid, rReady, rData, rLast, rId, wData, wStrobes, wLast, bValid, bReady, bId, callReady;
   Offer w;
   unsigned busBytes;
+  Activity &activity;
   Staller rStaller, wStaller, bStaller;
   std::vector<Argument *> ports;
 
@@ -288,7 +297,7 @@ private:
   /// The leading write bursts that have all their data, and the beats that have an address.
   size_t wholeBursts = 0, matchedBeats = 0;
   bool isOfferingData = false, isOfferingAnswer = false, areBasesTaken = false;
-  Bytes bus, word;
+  Bytes bus;
 };
 
 } // namespace
@@ -299,8 +308,10 @@ uint64_t baseAddress(const Bench &bench, const Port &port) {
   const bool isSettable = *port.liteBundle != 0 || bench.input(port.rtlName);
   if (!isSettable)
     return 0;
-  const uint64_t base = static_cast<uint64_t>(&port - design.ports.begin() + 1)
-                        << (isWide ? 40 : 26);
+  const uint64_t position = &port - design.ports.begin();
+  if (port.isAddressUsed)
+    return reinterpret_cast<uintptr_t>(arguments()[position].data);
+  const uint64_t base = (position + 1) << (isWide ? 40 : 26);
   if (bench.stallPercent == 0)
     return base;
   // Off a page boundary, so that even short arrays meet the 4 KB rule.

@@ -77,7 +77,7 @@ Bench::Bench() : random(settings().seed), stallPercent(settings().stallPercent) 
 void Bench::openModel() {
   auto *open = reinterpret_cast<OpenModel *>(loadSymbol(settings().modelLibrary, "weirOpenModel"));
   const int seed = static_cast<int>(random.below(1 << 30)) + 1;
-  open(model, settings().startsAtZero ? 0 : seed, settings().tracePath.c_str());
+  open(model, settings().isFromVitis ? 0 : seed, settings().tracePath.c_str());
   outcome().beforeReport = model.closeTrace;
   for (size_t index = 0; index < model.signalCount; ++index) {
     const Signal &signal = model.signals[index];

@@ -146,6 +146,7 @@ public:
   void tick();
   /// Counted from 1 in each call.
   uint64_t cycle() const { return cycles - callStart; }
+  uint64_t cyclesInAll() const { return cycles; }
   /// Something moved, or will without the design's doing.
   void noteProgress() { quietCycles = 0; }
   /// Never while the design seems stuck, so that a hang is certain and not bad luck.

@@ -3,10 +3,12 @@
 // therefore need not repeat itself from run to run.
 #include "bench.h"
 #include "native.h"
+#include "shadow.h"
 #include "stimulus.h"
 
 #include <algorithm>
 #include <chrono>
+#include <cinttypes>
 #include <cstdlib>
 
 namespace weir {
@@ -45,22 +47,65 @@ void start() {
   std::atexit(finish);
 }
 
-/// What is known to exist of an array whose size may have been measured.
-uint64_t presentElements(const Argument &argument) {
-  if (argument.isStream())
-    return argument.port.isWritten ? 0 : argument.queued();
-  return argument.size;
-}
-
 void recordInputs(void **addresses) {
   static FILE *const file = openOutput(settings().recordPath);
   if (file == nullptr || std::ftell(file) > maxRecordBytes)
     return;
-  if (!hasReference)
+  if (settings().usesTestbench)
     measurePointers(addresses);
   std::fputc(callMark, file);
+  for (const Argument &argument : arguments()) {
+    const uint64_t words = argument.isStream() && !argument.port.isWritten ? argument.queued() : 0;
+    saveElements(file, argument.port, argument.element(0),
+                 argument.isStream() ? words : argument.size);
+  }
+}
+
+void recordResults() {
+  static FILE *const file = openOutput(settings().resultsPath);
+  if (file == nullptr)
+    return;
+  std::fputc(callMark, file);
   for (const Argument &argument : arguments())
-    argument.save(file, presentElements(argument));
+    saveElements(file, argument.port, argument.firstResult(), argument.results());
+}
+
+void noteOverlap(const Argument &writer, const Argument &other) {
+  const Span &written = writer.footprint.written, &touched = other.footprint.touched;
+  if (&writer == &other || written.isEmpty() || touched.isEmpty() ||
+      (writer.port.aliasGroup != 0 && writer.port.aliasGroup == other.port.aliasGroup))
+    return;
+  const uint8_t *first = std::max(writer.data + written.begin, other.data + touched.begin);
+  if (first < std::min(writer.data + written.end, other.data + touched.end))
+    outcome().overlap = {
+        "overlapping-arguments",
+        format("%s and %s are the same memory in call %" PRIu64 ", and '%s' is written",
+               writer.describeElement(writer.elementAt(first - writer.data)).c_str(),
+               other.describeElement(other.elementAt(first - other.data)).c_str(), outcome().calls,
+               writer.port.name),
+        &writer.port};
+}
+
+/// Draws conclusions from what native code has just done with the arguments.
+void studyFootprints() {
+  for (const Argument &argument : arguments()) {
+    const Port &port = argument.port;
+    const Span &touched = argument.footprint.touched;
+    if (!argument.footprint.written.isEmpty())
+      for (const Argument &other : arguments())
+        noteOverlap(argument, other);
+    outcome().outrunsRecord |=
+        hasUnknownSize(port) && (touched.begin < 0 || touched.end > mostMeasuredBytes);
+    outcome().outrunsRecord |= port.isAddressUsed;
+    if (port.passing == Passing::Pointer && port.shape.size() == 0 && !port.isUnbounded &&
+        (touched.begin < 0 || touched.end > port.bytes))
+      fail({"port-too-small",
+            format("%s reaches %s[%" PRId64 "] in call %" PRIu64 ", but the port holds one element",
+                   nameOf(modelStage()), port.name,
+                   argument.elementAt(touched.begin < 0 ? touched.begin : touched.end - 1),
+                   outcome().calls),
+            &port});
+  }
 }
 
 ReferenceRun runReference(void **addresses) {
@@ -69,21 +114,61 @@ ReferenceRun runReference(void **addresses) {
     argument.remember();
   const Muted muted;
   const Clock::time_point before = Clock::now();
-  const Ending ending = runNatively(settings().reference, addresses);
+  const Ending ending = runNatively(settings().reference, addresses, Tracing::Reference);
   const std::chrono::nanoseconds elapsed = Clock::now() - before;
   // Its statics are in no known state after it was abandoned.
   hasReference = ending != Ending::Abandoned;
+  studyFootprints();
+  shadow().rewind();
   for (Argument &argument : arguments()) {
-    argument.rewind();
+    if (hasReference || argument.isStream())
+      argument.rewind();
     argument.hasExpectation = hasReference;
   }
   return {hasReference, ending == Ending::Starved, static_cast<uint64_t>(elapsed.count())};
 }
 
+void runNativeStage(void **addresses) {
+  for (Argument &argument : arguments()) {
+    const Port &port = argument.port;
+    // An array that is streamed or held in registers moves each element once, however it is used.
+    const bool isMemory = port.protocol == Protocol::AxiMaster || port.protocol == Protocol::Memory;
+    const bool isStreamed = port.protocol == Protocol::Axis || port.protocol == Protocol::Fifo;
+    argument.shown = isMemory || (isStreamed && port.shape.size() == 0)          ? Shown::All
+                     : port.shape.size() == 0 && port.protocol == Protocol::Pins ? Shown::Writes
+                                                                                 : Shown::Nothing;
+  }
+  runNatively(settings().stage, addresses, hasReference ? Tracing::Check : Tracing::Observe);
+  if (!hasReference)
+    studyFootprints();
+  // Tasks run only when somebody waits for them.
+  constexpr unsigned mostTurns = 1000;
+  if (design.hasTasks && !settings().usesTestbench && detail::switchTask() != nullptr)
+    for (unsigned turn = 0; turn < mostTurns && detail::switchTask()(detail::Pause::Blocked);)
+      ++turn;
+}
+
 void countTraffic() {
   uint64_t most = 1;
-  for (const Argument &argument : arguments())
-    most = std::max(most, argument.isStream() ? argument.wordsMoved() : argument.compared);
+  for (const Argument &argument : arguments()) {
+    const Port &port = argument.port;
+    const Footprint &footprint = argument.footprint;
+    const uint64_t moved = argument.isStream()    ? argument.wordsMoved()
+                           : hasUnknownSize(port) ? std::min(argument.endOf(footprint.touched),
+                                                             footprint.accessedBytes)
+                                                  : argument.size;
+    most = std::max(most, moved);
+    Activity &activity = argument.activity();
+    activity.isWritten |=
+        argument.isTraced() ? !footprint.written.isEmpty() : port.isWritten && moved != 0;
+    // Tasks write between calls, where only the testbench sees it.
+    activity.isWritten |= design.hasTasks && settings().usesTestbench;
+    if (argument.isStream() && moved != 0) {
+      activity.steadyCalls += activity.lastCall + 1 == outcome().calls ? 1 : 0;
+      activity.lastCall = outcome().calls;
+      ++activity.activeCalls;
+    }
+  }
   outcome().traffic += most;
 }
 
@@ -94,7 +179,9 @@ void call(void **addresses) {
   ++outcome().calls;
   for (size_t port = 0; port < design.ports.size(); ++port)
     arguments()[port].bind(addresses[port]);
-  if (hasReference)
+  shadow().clear();
+  outcome().overlap = {};
+  if (hasReference && !settings().isInstrumented)
     measurePointers(addresses);
   recordInputs(addresses);
 
@@ -102,10 +189,12 @@ void call(void **addresses) {
   if (bench != nullptr)
     bench->run(reference);
   else
-    runNatively(settings().stage, addresses);
+    runNativeStage(addresses);
 
-  for (const Argument &argument : arguments())
-    argument.compare();
+  const std::vector<const uint8_t *> differences = shadow().differences();
+  for (Argument &argument : arguments())
+    argument.compare(differences);
+  recordResults();
   countTraffic();
 }
 

@@ -19,12 +19,6 @@ struct Field {
   unsigned byteOffset, bytes, bitOffset, bits;
 };
 
-/// A coefficient times the values of some scalar ports, given by their positions.
-struct Term {
-  int64_t coefficient;
-  List<unsigned> ports;
-};
-
 struct Split {
   enum Kind { None, Cyclic, Block, Complete };
 
@@ -37,9 +31,9 @@ struct Dimension {
   uint64_t size;
   /// As weir built it, and as the pragmas ask, which is how Vitis builds it.
   Split built = {}, requested = {};
-  /// Unless `divisor` is 0, only the first sum(`extent`) / `divisor` indices are streamed.
-  int64_t divisor = 0;
-  List<Term> extent = {};
+  /// How many indices are streamed, where scalar ports set that; and which those are, by position.
+  int64_t (*extent)() = nullptr;
+  List<unsigned> extentPorts = {};
 };
 
 /// An AXI-Stream signal and the bits of the word that it carries.
@@ -67,13 +61,26 @@ struct Port {
   List<Wire> wires = {};
   /// A register slice may take words before the kernel wants them.
   bool isRegistered = false;
+  /// The cycles from an address to its word, in a RAM outside the design.
+  unsigned readLatency = 1;
+  /// An `m_axi` pointer: `shape` only sizes the arrays of a run without a testbench.
+  bool isUnbounded = false;
+  bool isVolatile = false;
+  /// The kernel looks at the pointer itself, so the RTL must get the host's.
+  bool isAddressUsed = false;
+  /// Data ends the loop that streams this array.
+  bool endsEarly = false;
+  /// Ports with the same number other than 0 may overlap.
+  unsigned aliasGroup = 0;
+  /// The cycles from one beat to the next that a `pipeline` pragma was said to achieve, or 0.
+  unsigned promisedInterval = 0;
 
   const char *masterBundle = "";
   unsigned maxReadBurst = 256, maxWriteBurst = 256;
   /// Holds the port, or an `m_axi` port's base address.
   const char *liteBundle = "";
   unsigned inputOffset = 0, outputOffset = 0;
-  /// The distance between elements in the address space of either bus.
+  /// The distance between elements in `s_axilite`; what an `m_axi` base is a multiple of.
   unsigned stride = 0;
 
   /// Constants that the kernel compares the port with.
@@ -105,6 +112,13 @@ struct Design {
 };
 
 extern const Design design;
+
+/// The value of a scalar integer port in this call.
+int64_t valueOfPort(unsigned position);
+
+inline int64_t divideDown(int64_t dividend, int64_t divisor) {
+  return dividend / divisor - (dividend % divisor < 0 ? 1 : 0);
+}
 
 /// A member of the array of streams that starts at `first`.
 void *streamAt(void *first, unsigned index);

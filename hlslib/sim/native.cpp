@@ -152,7 +152,11 @@ void *loadSymbol(const std::string &library, const char *symbol) {
   return address;
 }
 
-Ending runNatively(Stage stage, void **addresses) {
+Stage modelStage() {
+  return settings().reference != Stage::None ? settings().reference : settings().stage;
+}
+
+Ending runNatively(Stage stage, void **addresses, Tracing tracing) {
   void *function = functionOf(stage);
   for (const Argument &argument : arguments()) {
     if (argument.isStream() && argument.queue().refill == nullptr && !design.hasTasks) {
@@ -161,10 +165,11 @@ Ending runNatively(Stage stage, void **addresses) {
     }
   }
   const Running scope(stage);
+  Trace trace(tracing, addresses);
   Ending ending = Ending::Returned;
   switch (sigsetjmp(leaveCall, 0)) {
   case 0:
-    design.invoke(function, addresses);
+    design.invoke(function, trace.tagged.data());
     break;
   case static_cast<int>(Ending::Starved):
     ending = Ending::Starved;

@@ -42,7 +42,10 @@ enum class Ending {
 
 /// One call of the source or of the HLS C++. Streams that have no `refill` of their own must hold
 /// all that it reads.
-Ending runNatively(Stage stage, void **addresses);
+Ending runNatively(Stage stage, void **addresses, Tracing tracing);
+
+/// The stage whose native code says what a call does.
+Stage modelStage();
 
 /// Leaves the running call with `Ending::Starved`, or fails if the kernel is meant to return.
 [[noreturn]] void starve(const Port &port);
@@ -58,7 +61,10 @@ uint64_t *sharedWords(size_t count);
 uint8_t *reservePages(size_t bytes);
 size_t pageBytes();
 
-/// Sets `size` and `compared` of each argument of unknown size from what the reference touches.
+constexpr int64_t mostMeasuredBytes = 1 << 28;
+
+/// Sets `size` and `footprint.written` of each argument of unknown size, without running the kernel
+/// in this process and without its help.
 void measurePointers(void **addresses);
 
 } // namespace sim

@@ -1,5 +1,6 @@
-// Finds how far a kernel reaches through pointers of unknown size. A trial runs the reference on
-// mirrors of them, whose pages are copied in as they are first touched.
+// Finds how far a call will reach through pointers of unknown size, to record its inputs or where
+// the kernel was built without weir. A trial runs it on mirrors of them, whose pages are copied in
+// as they are first touched.
 #include "native.h"
 
 #include <algorithm>
@@ -11,7 +12,7 @@ namespace weir {
 namespace sim {
 namespace {
 
-constexpr size_t mirrorBytes = size_t{1} << 28;
+constexpr size_t mirrorBytes = mostMeasuredBytes;
 
 struct Mirror {
   size_t port;
@@ -64,8 +65,7 @@ void runOnMirrors(void **addresses) {
   action.sa_sigaction = copyPageIn;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   sigaction(SIGSEGV, &action, nullptr);
-  runNatively(settings().reference != Stage::None ? settings().reference : settings().stage,
-              addresses);
+  runNatively(modelStage(), addresses, Tracing::Off);
 
   for (const Mirror &mirror : mirrors) {
     const unsigned bytes = arguments()[mirror.port].port.bytes;
@@ -91,8 +91,11 @@ void measurePointers(void **addresses) {
     Argument &argument = arguments()[port];
     if (!needsMeasuring(argument))
       continue;
-    argument.compared = found[2 * port + 1];
-    argument.size = std::max(found[2 * port], argument.compared);
+    argument.before = 0;
+    argument.size = std::max(found[2 * port], found[2 * port + 1]);
+    if (!argument.isTraced())
+      argument.footprint.written = {
+          0, static_cast<int64_t>(found[2 * port + 1] * argument.port.bytes)};
   }
 }
 

@@ -24,7 +24,10 @@ class ScalarInput : public ScalarAgent {
 public:
   ScalarInput(Bench &bench, Argument &argument, uint64_t element, const Pin &pin)
       : ScalarAgent(bench, argument, element, pin), valid(bench.input(pin.name + "_ap_vld")),
-        ack(bench.output(pin.name + "_ap_ack")), ready(bench.output("ap_ready")) {}
+        ack(bench.output(pin.name + "_ap_ack")), ready(bench.output("ap_ready")) {
+    if (ack && argument.port.shape.size() == 0 && design.control != Control::None)
+      argument.shown = Shown::All;
+  }
 
   void begin() override { state = element < argument.size ? State::Due : State::Over; }
   // A free-running design would go on to use what it finds there.
@@ -49,7 +52,14 @@ public:
   }
 
   void sample() override {
-    if (state == State::Offered && bench.releasesInputs(valid ? ack : ready))
+    if (state != State::Offered)
+      return;
+    if (ack.isHigh())
+      argument.noteTransfer(false, {0, argument.port.bytes}, nullptr);
+    // Each read of a volatile value is a transfer of its own.
+    if (argument.port.isVolatile && ack.isHigh())
+      state = State::Due;
+    else if (bench.releasesInputs(valid ? ack : ready))
       state = State::Over;
   }
 
@@ -66,7 +76,11 @@ public:
       : ScalarAgent(bench, argument, element, pin),
         offer(bench.output(pin.name + "_ap_vld"), bench.input(pin.name + "_ap_ack"), {pin},
               &argument.port),
-        done(bench.output("ap_done")), last(word.size()) {}
+        done(bench.output("ap_done")), last(word.size()) {
+    if (offer.valid && argument.port.shape.size() == 0 && argument.shown == Shown::Nothing &&
+        design.control != Control::None)
+      argument.shown = Shown::Writes;
+  }
 
   void drive() override { offer.ready.setHigh(!staller.stalls(bench)); }
 

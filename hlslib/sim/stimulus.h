@@ -6,7 +6,7 @@
 namespace weir {
 namespace sim {
 
-/// In a record, each call is this byte and then `Argument::save` of each port.
+/// In a record, each call is this byte and then `saveElements` of each port.
 constexpr int callMark = 'C';
 
 /// How the values of one port are drawn.

@@ -1,4 +1,5 @@
 // `axis`, `ap_fifo` and `ap_hs`, for streams and for arrays that move in row-major order.
+#include "beats.h"
 #include "bench.h"
 
 #include <algorithm>
@@ -22,22 +23,14 @@ Suffixes suffixesOf(const Port &port) {
                         : Suffixes{"_dout", "_empty_n", "_read"};
 }
 
-uint64_t streamedIndices(const Dimension &dimension) {
-  int64_t sum = 0;
-  for (const Term &term : dimension.extent) {
-    int64_t product = term.coefficient;
-    for (const unsigned port : term.ports)
-      product *= arguments()[port].integer();
-    sum += product;
-  }
-  const uint64_t indices = std::max<int64_t>(sum, 0) / dimension.divisor;
-  return dimension.size != 0 ? std::min(indices, dimension.size) : indices;
-}
-
 class StreamAgent : public Agent {
 public:
   StreamAgent(Bench &bench, Argument &argument, const std::string &name)
-      : Agent(bench), argument(argument), port(argument.port), word(bytesFor(port.bits)) {
+      : Agent(bench), argument(argument), port(argument.port), word(bytesFor(port.bits)),
+        beats(argument), activity(argument.activity()) {
+    activity.isStreamOrBus = true;
+    if (!argument.isStream() && port.shape.size() == 0)
+      argument.shown = Shown::All;
     const Suffixes suffixes = suffixesOf(port);
     const auto pin = [&](const char *suffix, bool isInput, unsigned bits) {
       const std::string full = name + suffix;
@@ -54,12 +47,12 @@ public:
 
   void begin() override {
     moved = 0;
-    isLimited = !argument.isStream() || argument.hasExpectation;
-    wanted = argument.isStream() ? argument.expectedWords : countElements();
+    isLimited = argument.isStream() ? argument.hasExpectation : beats.plan();
+    wanted = argument.isStream() ? argument.expectedWords : beats.count;
   }
 
   void end() override {
-    if (!argument.isStream() && moved != wanted && !settings().isForeign)
+    if (!argument.isStream() && isLimited && moved != wanted && !settings().isFromVitis)
       bench.violation(&port,
                       format("the call ended after %" PRIu64 " of the %" PRIu64 " beats of '%s'",
                              moved, wanted, port.name));
@@ -76,16 +69,16 @@ public:
 
 protected:
   /// The element of an array that the next beat carries.
-  uint64_t nextElement() const {
-    if (extents.size() < 2)
-      return moved;
-    uint64_t element = 0, stride = 1, rest = moved;
-    for (size_t axis = extents.size(); axis-- != 0;) {
-      element += rest % extents[axis] * stride;
-      rest /= extents[axis];
-      stride *= port.shape.begin()[axis].size;
+  uint64_t nextElement() const { return beats.elementOf(moved); }
+
+  void countBeat() {
+    const uint64_t now = bench.cyclesInAll();
+    if (moved++ != 0) {
+      ++activity.gaps;
+      activity.promptGaps += now - activity.lastCycle <= port.promisedInterval ? 1 : 0;
     }
-    return element;
+    activity.noteBeat(now);
+    bench.noteProgress();
   }
 
   Argument &argument;
@@ -99,19 +92,8 @@ protected:
   bool isLimited = false;
 
 private:
-  uint64_t countElements() {
-    extents.clear();
-    uint64_t count = 1;
-    for (const Dimension &dimension : port.shape) {
-      if (dimension.divisor == 0)
-        return hasUnknownSize(port) && !port.isWritten ? argument.size : argument.compared;
-      extents.push_back(streamedIndices(dimension));
-      count *= extents.back();
-    }
-    return std::min(count, argument.size);
-  }
-
-  std::vector<uint64_t> extents;
+  Beats beats;
+  Activity &activity;
 };
 
 class StreamInput : public StreamAgent {
@@ -143,10 +125,11 @@ public:
     if (!isOffering)
       return;
     isOffering = false;
-    ++moved;
     if (argument.isStream())
       ++argument.queue().head;
-    bench.noteProgress();
+    else
+      argument.noteTransfer(false, {0, port.bytes}, nullptr);
+    countBeat();
   }
 
   /// The next call may bring another stream.
@@ -224,13 +207,12 @@ private:
       pins[index].read(word.data(), wires[index].bitOffset, wires[index].bits);
     if (argument.isStream())
       argument.append(word.data(), bench.cycle());
-    else if (moved < wanted)
+    else if (moved < wanted && nextElement() < argument.size)
       argument.store(nextElement(), word.data(), bench.cycle());
     else
       bench.violation(&port, format("'%s' has only %" PRIu64 " beats", port.name, wanted));
-    ++moved;
+    countBeat();
     hasRoom = false;
-    bench.noteProgress();
     // AXI lets a receiver wait for VALID, and so forbids a sender to wait for READY.
     awaitsValid = port.protocol == Protocol::Axis && bench.mayStall() && !design.dependsOnTiming &&
                   !settings().isForeign && bench.random.chance(bench.stallPercent / 4);

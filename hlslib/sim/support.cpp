@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include "coverage.h"
+
 #include <algorithm>
 #include <cinttypes>
 #include <cstdarg>
@@ -38,9 +40,10 @@ Settings readSettings() {
   read.modelLibrary = textSetting("MODEL");
   read.imageFolder = textSetting("IMAGES", ".");
   read.isForeign = numberSetting("FOREIGN") != 0;
-  read.startsAtZero = numberSetting("ZEROS") != 0;
+  read.isFromVitis = numberSetting("ZEROS") != 0;
   read.registers = textSetting("REGISTERS");
   read.usesTestbench = numberSetting("TESTBENCH") != 0;
+  read.isInstrumented = numberSetting("INSTRUMENTED") != 0;
   read.stallPercent = numberSetting("STALL");
   read.seed = numberSetting("SEED", "1");
   read.calls = numberSetting("CALLS");
@@ -52,6 +55,7 @@ Settings readSettings() {
   read.presetPath = textSetting("PRESETS");
   read.recordPath = textSetting("RECORD");
   read.replayPath = textSetting("REPLAY");
+  read.resultsPath = textSetting("RESULTS");
   read.outcomePath = textSetting("OUTCOME");
   return read;
 }
@@ -79,9 +83,31 @@ std::string toJson(const FifoState &fifo) {
                 static_cast<int>(fifo.blocksReader), static_cast<int>(fifo.blocksWriter));
 }
 
-template <typename T> std::string toJson(const std::vector<T> &items) {
+std::string toJson(const Activity &port) {
+  std::string json = "{\"name\":" + quoted(port.name);
+  const std::pair<const char *, uint64_t> numbers[] = {
+      {"is_written", port.isWritten ? 1 : 0},
+      {"is_stream_or_bus", port.isStreamOrBus ? 1 : 0},
+      {"words", port.words},
+      {"cycles", port.words != 0 ? port.lastCycle - port.firstCycle + 1 : 0},
+      {"active_calls", port.activeCalls},
+      {"steady_calls", port.steadyCalls},
+      {"gaps", port.gaps},
+      {"prompt_gaps", port.promptGaps}};
+  for (const auto &number : numbers)
+    json += format(R"(,"%s":%)" PRIu64, number.first, number.second);
+  return json + '}';
+}
+
+std::string toJson(const Statement *statement) {
+  return format(R"({"file":%s,"line":%u,"column":%u,"reached":%d})",
+                quoted(statement->file).c_str(), statement->line, statement->column,
+                statement->isReached);
+}
+
+template <typename Items> std::string listJson(const Items &items) {
   std::string json;
-  for (const T &item : items)
+  for (const auto &item : items)
     json += (json.empty() ? "" : ",") + toJson(item);
   return '[' + json + ']';
 }
@@ -95,7 +121,7 @@ void printOutcome(const Finding *failure) {
   } else {
     std::fprintf(stderr, "%s agreed with %s in %" PRIu64 " calls; cycles: %s\n",
                  nameOf(settings().stage), nameOf(settings().reference), run.calls,
-                 toJson(run.cycles).c_str());
+                 listJson(run.cycles).c_str());
   }
 }
 
@@ -112,9 +138,11 @@ void report(const Finding *failure) {
     return;
   std::fprintf(file,
                R"({"calls":%s,"traffic":%s,"cycles":%s,"fifos":%s,"undefined":%s,)"
-               R"("failure":%s})",
-               toJson(run.calls).c_str(), toJson(run.traffic).c_str(), toJson(run.cycles).c_str(),
-               toJson(run.fifos).c_str(), toJson(run.undefined).c_str(),
+               R"("activity":%s,"statements":%s,"overlap":%s,"outruns_record":%d,"failure":%s})",
+               toJson(run.calls).c_str(), toJson(run.traffic).c_str(), listJson(run.cycles).c_str(),
+               listJson(run.fifos).c_str(), listJson(run.undefined).c_str(),
+               listJson(run.activity).c_str(), listJson(statementsToReport()).c_str(),
+               toJson(run.overlap).c_str(), static_cast<int>(run.outrunsRecord),
                failure != nullptr ? toJson(*failure).c_str() : "null");
   std::fclose(file);
 }
@@ -133,7 +161,12 @@ const Settings &settings() {
 }
 
 Outcome &outcome() {
-  static Outcome &run = *new Outcome;
+  static Outcome &run = []() -> Outcome & {
+    Outcome &made = *new Outcome;
+    for (const Port &port : design.ports)
+      made.activity.push_back({port.name});
+    return made;
+  }();
   return run;
 }
 

@@ -4,6 +4,7 @@
 #include "design.h"
 
 #include <cstring>
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -23,9 +24,10 @@ struct Settings {
   std::string modelLibrary; ///< WEIR_SIM_MODEL
   std::string imageFolder;  ///< WEIR_SIM_IMAGES: where `$readmemh` looks
   bool isForeign;           ///< WEIR_SIM_FOREIGN: hold the RTL to Vitis' rules, not to weir's
-  bool startsAtZero;        ///< WEIR_SIM_ZEROS: the RTL powers up as an FPGA does
+  bool isFromVitis;         ///< WEIR_SIM_ZEROS: it powers up as an FPGA does, and promises less
   std::string registers;    ///< WEIR_SIM_REGISTERS: its own `s_axilite` map, " N_DATA_0=10"
   bool usesTestbench;       ///< WEIR_SIM_TESTBENCH: run the user's `main`
+  bool isInstrumented;      ///< WEIR_SIM_INSTRUMENTED: native code reports its accesses
   unsigned stallPercent;    ///< WEIR_SIM_STALL
   uint64_t seed;            ///< WEIR_SIM_SEED
   unsigned calls;           ///< WEIR_SIM_CALLS
@@ -37,6 +39,7 @@ struct Settings {
   std::string presetPath;   ///< WEIR_SIM_PRESETS: data for some ports of every random call
   std::string recordPath;   ///< WEIR_SIM_RECORD: where to save the inputs of each call
   std::string replayPath;   ///< WEIR_SIM_REPLAY: such a file, to use in place of random inputs
+  std::string resultsPath;  ///< WEIR_SIM_RESULTS: where to save the outputs of each call
   std::string outcomePath;  ///< WEIR_SIM_OUTCOME: report there in JSON, not on standard error
 };
 
@@ -87,6 +90,24 @@ struct FifoState {
   bool blocksReader = false, blocksWriter = false;
 };
 
+/// What moved at one port, or on one `m_axi` bundle, over the whole run.
+struct Activity {
+  std::string name;
+  /// Whether native code wrote to it.
+  bool isWritten = false;
+  bool isStreamOrBus = false;
+  uint64_t words = 0, firstCycle = 0, lastCycle = 0;
+  /// The calls that moved a word, and those of them that followed such a call.
+  uint64_t activeCalls = 0, steadyCalls = 0, lastCall = 0;
+  /// The beats that followed another in one call, and those that came within `promisedInterval`.
+  uint64_t gaps = 0, promptGaps = 0;
+
+  void noteBeat(uint64_t cycle) {
+    firstCycle = words++ == 0 ? cycle : firstCycle;
+    lastCycle = cycle;
+  }
+};
+
 struct Outcome {
   uint64_t calls = 0;
   /// The sum over the calls of the most elements that one port moved.
@@ -95,6 +116,12 @@ struct Outcome {
   std::vector<FifoState> fifos;
   /// Undefined behaviour that the sanitizer saw inside the kernel.
   std::vector<Finding> undefined;
+  /// One for each port, and then for each bundle.
+  std::deque<Activity> activity;
+  /// Says which arguments of the current call overlap where one is written, if any do.
+  Finding overlap;
+  /// A call reached memory that a record of its inputs does not hold.
+  bool outrunsRecord = false;
   /// Set in a trial process, which reports only by its exit code.
   bool isTrial = false;
   /// Runs before the outcome is written.

@@ -81,7 +81,8 @@ std::vector<std::string> wordsOf(const VerifyArguments &arguments) {
                                       {"--tb-cflag=", &Verify::compilerFlags},
                                       {"--tb-link=", &Verify::linkerFlags},
                                       {"--stages=", &Verify::stages},
-                                      {"--set=", &Verify::settings}})
+                                      {"--set=", &Verify::settings},
+                                      {"--save=", &Verify::saves}})
     for (const std::string &value : arguments.*field)
       words.push_back(option + value);
   for (const auto &[option, number] :
@@ -153,6 +154,7 @@ VerifyOptions verifyOptionsFrom(const VerifyArguments &arguments) {
   options.rtlFolder = arguments.rtlFolder;
   options.trace = arguments.trace;
   options.settings = arguments.settings;
+  options.saves = arguments.saves;
   options.calls = arguments.calls.value_or(options.calls);
   options.memoryLatency = arguments.memoryLatency.value_or(options.memoryLatency);
   options.maxCycles = arguments.maxCycles.value_or(options.maxCycles);

@@ -8,6 +8,8 @@
 #include "Verify/Records.h"
 #include "Verify/Replay.h"
 #include "Verify/Run.h"
+#include "Verify/Save.h"
+#include "Verify/Verdict.h"
 #include "weir/Emit/Hls.h"
 #include "weir/Emit/Rtl.h"
 #include "weir/Emit/Testbench.h"
@@ -50,7 +52,9 @@ public:
       : compile(compile), options(options), diagnostics(diagnostics), tools(cache),
         // Read first, since it may be an edited copy in the output folder.
         foreignRtl(isForeign() ? readRtlFolder(options.rtlFolder) : Files{}),
-        compiled(compileToFolder(compile, diagnostics)), kernel(*compiled.design.kernel) {}
+        compiled(compileToFolder(compile, diagnostics)), kernel(*compiled.design.kernel),
+        behaviour(behaviourOf(kernel, *compiled.design.hlsBody)),
+        saveRequests(readSaveRequests(options.saves, kernel)) {}
 
   void run() {
     progress = {"verify", kernel.location};
@@ -61,6 +65,9 @@ public:
       runHls();
     if (wants("rtl"))
       runRtl();
+    for (const SaveRequest &request : saveRequests)
+      save(request, readRecord(resultsOf(lastStage()), kernel));
+    judgeCoverage();
     writeResult(nullptr);
     printSummary();
   }
@@ -69,6 +76,15 @@ private:
   bool wants(std::string_view stage) const { return llvm::is_contained(options.stages, stage); }
   bool isForeign() const { return !options.rtlFolder.empty(); }
   bool hasTestbench() const { return !options.testbenches.empty(); }
+
+  std::string lastStage() const { return wants("rtl") ? "rtl" : wants("hls") ? "hls" : "source"; }
+
+  /// Where a stage leaves the outputs of its calls, if anything will read them.
+  fs::path resultsOf(const std::string &stage) const {
+    const bool isRead =
+        behaviour.dependsOnTiming || (!saveRequests.empty() && stage == lastStage());
+    return isRead ? cache.scratch() / (stage + ".results") : fs::path();
+  }
 
   bool reordersSums() const {
     return llvm::any_of(kernel.reductions, [](const ReductionRequest &request) {
@@ -82,6 +98,7 @@ private:
 
   void prepareInputs() {
     environment = {{"TESTBENCH", hasTestbench() ? "1" : "0"},
+                   {"INSTRUMENTED", "1"},
                    {"FOREIGN", isForeign() ? "1" : "0"},
                    {"ZEROS", isFromVitis(foreignRtl) ? "1" : "0"},
                    {"REGISTERS", registerMapOf(foreignRtl)},
@@ -96,34 +113,34 @@ private:
       writeFile(environment["PRESETS"],
                 printPresets(readPresets(options.settings, kernel), kernel));
     }
-    if (!hasTestbench() && behaviourOf(*compiled.design.hlsBody).dependsOnTiming)
-      diagnostics.report(
-          warning("results-not-compared", kernel.location,
-                  "this kernel's results depend on timing, so only its protocols are checked")
-              .help("give a testbench with --tb to judge them"));
   }
 
   void build() {
     if (wants("rtl"))
       model.emplace(tools, isForeign() ? foreignRtl : simulatedFiles(compiled.files),
                     modelOptions());
+    // Another run may write to the output folder meanwhile.
+    const fs::path folder = cache.temporary(".design");
+    for (const auto &[name, contents] : compiled.files)
+      if (name.starts_with("hls/") || name == "tb/design.cpp")
+        writeFile(folder / name, contents);
     Files sourceEdits;
-    Files hlsEdits;
-    if (hasPollingTasks(*compiled.design.hlsBody)) {
+    if (needsConcurrentTasks(*compiled.design.hlsBody)) {
       sourceEdits = withConcurrentTasks(*reread(compile), kernel);
       CompileOptions emitted = compile;
-      emitted.source.files = {fs::path(compile.outputFolder) / "hls" / (kernel.name + ".cpp")};
+      emitted.source.files = {folder / "hls" / (kernel.name + ".cpp")};
       emitted.source.defines = emitted.source.directiveFiles = {};
-      hlsEdits = withConcurrentTasks(*reread(emitted), kernel);
+      for (const auto &[path, contents] : withConcurrentTasks(*reread(emitted), kernel))
+        writeFile(path, "#include <sim/regions.h>\n" + contents);
     }
     fs::path hlsLibrary;
     forEachInParallel(3, 0, [&](size_t job) {
       if (job == 0)
-        program = buildProgram(tools, compile, options, compiled.design, sourceEdits);
+        program = buildProgram(tools, compile, options, compiled.design, folder, sourceEdits);
       else if (job == 1 && model)
         model->prepare();
       else if (job == 2 && (wants("hls") || reordersSums()))
-        hlsLibrary = buildHlsLibrary(tools, compile.outputFolder, compiled.design, hlsEdits);
+        hlsLibrary = buildHlsLibrary(tools, folder, compiled.design);
     });
     environment["HLS"] = hlsLibrary;
   }
@@ -136,7 +153,7 @@ private:
                     .folder = workingFolder,
                     .seconds = stage == "rtl" ? 0 : patience * options.timeout,
                     .passThrough = passThrough};
-    settings.insert({{"STAGE", stage}, {"REFERENCE", reference}});
+    settings.insert({{"STAGE", stage}, {"REFERENCE", reference}, {"RESULTS", resultsOf(stage)}});
     settings.insert(environment.begin(), environment.end());
     for (const auto &[name, value] : settings)
       command.environment["WEIR_SIM_" + name] = value;
@@ -146,8 +163,12 @@ private:
 
   /// Without a testbench this run makes the inputs, so it happens even if it was not asked for.
   void runSource() {
-    if (hasTestbench() && !wants("source"))
+    if (hasTestbench() && !wants("source")) {
+      // The source cannot be the reference of each call, so a run of its own has to do.
+      if (Run run = behaviour.dependsOnTiming ? simulate("source", "", {}) : Run{}; !run.failure)
+        source = std::move(run);
       return;
+    }
     Environment settings;
     if (!hasTestbench())
       record = settings["RECORD"] = cache.temporary(".record");
@@ -156,6 +177,10 @@ private:
       tryTestbenchFolders();
     if (!hasTestbench())
       environment["REPLAY"] = *record;
+    if (source.failure && !hasTestbench() &&
+        llvm::count_if(kernel.ports, std::mem_fn(&Port::isAddressUsed)) > 1)
+      source.failure->remedy = "weir gives each pointer an array of its own; where one must point "
+                               "into another's, give a testbench with --tb";
     // The stages that were asked for get to show their own end, if the kernel has none.
     if (!wants("source") && (!source.failure || source.failedWith("timeout")))
       return;
@@ -199,7 +224,7 @@ private:
   std::vector<PortData> recordedCalls(uint64_t count) {
     if (!record) {
       record = cache.temporary(".record");
-      simulate("source", "", {{"RECORD", *record}});
+      simulate("source", "", {{"RECORD", *record}, {"RESULTS", ""}});
     }
     std::vector<PortData> calls;
     if (fs::exists(*record))
@@ -234,7 +259,7 @@ private:
 
   /// An unoptimised build comes first where the run looks short, and is cut off if it is not.
   Run simulateRtl(Model &design, Environment settings, bool passThrough) const {
-    const std::string reference = wants("hls") || reordersSums() ? "hls" : "source";
+    const std::string reference = reordersSums() ? "hls" : "source";
     settings["IMAGES"] = design.folder();
     const uint64_t expected =
         std::max(source.traffic, source.calls * estimateCycles(kernel).value_or(0));
@@ -260,21 +285,27 @@ private:
         Model deeper(tools, simulatedFiles(files), {topModuleName(kernel)});
         return simulateRtl(deeper, {}, false);
       });
+    if (!rtl.failure && options.stallPercent == 0 && !isFromVitis(foreignRtl))
+      rtl.failure = findSlowPort(kernel, *compiled.design.hlsBody, source, rtl);
     conclude("rtl", rtl);
   }
 
   /// A fault of the kernel's own says more than the failure that it led to.
   Diagnostic blame(const Run &run) {
     const Diagnostic &failure = *run.failure;
-    if (!llvm::is_contained({"mismatch", "protocol-violation", "kernel-crashed",
-                             "testbench-crashed", "testbench-failed", "hang", "rtl-stopped"},
-                            failure.name) ||
-        behaviourOf(*compiled.design.hlsBody).hasEndlessLoop)
+    const bool isWrongData = llvm::is_contained({"mismatch", "stray-access"}, failure.name);
+    if (run.overlap && isWrongData)
+      return Diagnostic(*run.overlap).note(failure.location, "this may be why " + failure.message);
+    if (!(isWrongData ||
+          llvm::is_contained({"protocol-violation", "kernel-crashed", "testbench-crashed",
+                              "testbench-failed", "hang", "rtl-stopped"},
+                             failure.name)) ||
+        behaviour.hasEndlessLoop)
       return failure;
     std::optional<Diagnostic> fault;
     if (!source.undefined.empty())
       fault = source.undefined.front();
-    else if (run.calls != 0)
+    else if (run.calls != 0 && !run.outrunsRecord)
       fault = findFault(compile, recordedCalls(run.calls), true);
     if (!fault)
       return failure;
@@ -282,10 +313,12 @@ private:
   }
 
   void conclude(const std::string &stage, const Run &run) {
-    const bool isLast = stage == "rtl" || (!wants("rtl") && (stage == "hls" || !wants("hls")));
-    if (isLast || run.failure)
+    if (stage == lastStage() || run.failure)
       run.showOutput();
     calls = run.calls;
+    // Without a run of its own, the source ran as the reference, if the kernel can have one.
+    if (!run.activity.empty() && (source.calls != 0 || !behaviour.dependsOnTiming))
+      untested = Untested(kernel, source.calls != 0 ? source : run);
     stages[stage] = run.failure ? "failed" : "passed";
     if (!run.failure)
       return;
@@ -294,7 +327,70 @@ private:
     fail(cause, cause.name == "no-main" ? ExitCode::Usage : ExitCode::Mismatch);
   }
 
+  /// Two right machines may differ here, so a difference only means that nothing is known.
+  std::optional<Diagnostic> compareWholeRuns() const {
+    if (!behaviour.dependsOnTiming || lastStage() == "source")
+      return std::nullopt;
+    const auto doubt = [](Location location, const std::string &what) {
+      return warning("results-not-compared", location,
+                     fmt::format("this kernel's results depend on timing, and {}", what));
+    };
+    if (source.calls == 0 || (behaviour.hasTasks && hasTestbench()))
+      return doubt(kernel.location, "only the testbench has judged them");
+    for (const std::string stage : {"hls", "rtl"})
+      if (wants(stage))
+        for (const Port *port : differingOutputs(kernel, readRecord(resultsOf("source"), kernel),
+                                                 readRecord(resultsOf(stage), kernel)))
+          return doubt(port->location,
+                       fmt::format("the {} gave other values of '{}' than the source",
+                                   stage == "rtl" ? "RTL" : "HLS C++", dataName(*port)));
+    return std::nullopt;
+  }
+
+  /// The stages agreed: says how much that means.
+  void judgeCoverage() {
+    const auto refuse = [&](Diagnostic cause) {
+      cause.severity = Severity::Error;
+      for (auto &[stage, state] : stages)
+        state = state == "passed" ? "untested" : state;
+      writeResult(&cause);
+      fail(std::move(cause), ExitCode::Missed);
+    };
+    const bool areInputsChosen = hasTestbench() || !options.settings.empty();
+    if (std::optional<Diagnostic> doubt = compareWholeRuns()) {
+      if (!areInputsChosen)
+        refuse(std::move(*doubt).help("give a testbench with --tb to judge them"));
+      diagnostics.report(std::move(*doubt).help("make sure that the testbench checks them"));
+      hasCompared = false;
+    }
+    if (untested.empty())
+      return;
+    hasCompared &= !untested.isSilent;
+    Diagnostic gap = untested.describe().help(
+        hasTestbench() ? "extend the testbench, or verify without it as well"
+                       : "choose inputs with --set, or give a testbench with --tb");
+    if (compile.strict || (untested.isSilent && !areInputsChosen && lastStage() != "source"))
+      refuse(gap);
+    diagnostics.report(std::move(gap));
+  }
+
+  /// Whether the output folder still holds the design that was tested.
+  bool isOutputOurs() const {
+    return llvm::all_of(compiled.files, [&](const auto &file) {
+      const fs::path path = fs::path(compile.outputFolder) / file.first;
+      return !(file.first.starts_with("hls/") || file.first.starts_with("rtl/")) ||
+             (fs::exists(path) && readFile(path) == file.second);
+    });
+  }
+
   void writeResult(const Diagnostic *failure) const {
+    if (!isOutputOurs())
+      return diagnostics.report(
+          warning(
+              "output-replaced", {},
+              fmt::format("another run has put its design in '{}', so verify.json is not written",
+                          compile.outputFolder))
+              .help("give each run its own folder with -o"));
     namespace json = llvm::json;
     json::Object states;
     for (const auto &[stage, state] : stages)
@@ -302,6 +398,8 @@ private:
     json::Object result{{"stages", std::move(states)},
                         {"cycles", rtl.cycles},
                         {"calls", calls},
+                        {"coverage", untested.toJson()},
+                        {"ports", describePorts(rtl)},
                         {"seed", options.seed},
                         {"stall", options.stallPercent},
                         {"fifos", isForeign() ? json::Array{} : describeFifos(kernel, rtl)}};
@@ -320,11 +418,12 @@ private:
       diagnostics.report(std::move(finding).help("the stages agreed, but other tools need not"));
     }
     std::string text = fmt::format(
-        "{}: {} passed in {} call{}", kernel.name,
+        "{}: {} {} in {} call{}", kernel.name,
         fmt::join(llvm::make_filter_range(Words{"source", "hls", "rtl"},
                                           [&](const std::string &stage) { return wants(stage); }),
                   ", "),
-        calls, calls == 1 ? "" : "s");
+        hasCompared || hasTestbench() ? "passed" : "ran, with nothing compared,", calls,
+        calls == 1 ? "" : "s");
     if (!rtl.cycles.empty()) {
       const auto [least, most] = std::ranges::minmax(rtl.cycles);
       text += least == most ? fmt::format(" of {} cycle{}", most, most == 1 ? "" : "s")
@@ -346,6 +445,8 @@ private:
   Files foreignRtl;
   Compiled compiled;
   Kernel &kernel;
+  Behaviour behaviour;
+  std::vector<SaveRequest> saveRequests;
 
   fs::path program;
   std::optional<Model> model;
@@ -361,6 +462,8 @@ private:
   uint64_t calls = 0;
   Run source;
   Run rtl;
+  Untested untested;
+  bool hasCompared = true;
 };
 
 void checkUsage(const VerifyOptions &options) {
@@ -387,6 +490,9 @@ bool isCompiledSource(const std::string &file) {
 void runVerify(const CompileOptions &compile, const VerifyOptions &options,
                Diagnostics &diagnostics) {
   verify::checkUsage(options);
+  // Whatever ends this run, no earlier verdict may stand for it.
+  if (std::filesystem::exists(std::filesystem::path(compile.outputFolder) / "verify.json"))
+    writeOutput(compile.outputFolder, "verify", {});
   verify::Verification(compile, options, diagnostics).run();
 }
 

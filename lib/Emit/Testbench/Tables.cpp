@@ -1,6 +1,7 @@
 #include "Tables.h"
 
 #include "weir/Emit/Testbench.h"
+#include "weir/Graph/Pointers.h"
 #include "weir/Hardware/Signals.h"
 #include "weir/Passes/NamePorts.h"
 
@@ -33,10 +34,6 @@ void addLeaves(const Leaf &whole, std::vector<Leaf> &leaves) {
   }
 }
 
-bool isEndless(const Op &op) {
-  return op.is(Opcode::Loop) && op.loop->count() == nullptr && op.loop->repeat->isAllOnes();
-}
-
 } // namespace
 
 std::vector<Leaf> leavesOf(const DataType &type) {
@@ -45,17 +42,10 @@ std::vector<Leaf> leavesOf(const DataType &type) {
   return leaves;
 }
 
-Behaviour behaviourOf(const Body &body) {
-  Behaviour behaviour;
-  walk(body.top, [&](const Op &op) {
-    behaviour.prints |= op.is(Opcode::Print);
-    behaviour.hasEndlessLoop |= isEndless(op);
-    behaviour.dependsOnTiming |= op.is(Opcode::CanRead) || op.is(Opcode::CanWrite);
-    for (const Task *task : op.tasks)
-      walk(task->body, [&](const Op &inner) { behaviour.hasTasks |= isEndless(inner); });
-  });
-  behaviour.dependsOnTiming |= behaviour.hasTasks;
-  return behaviour;
+bool isUnbounded(const Port &port) {
+  return port.protocol == Protocol::AxiMaster &&
+         (port.passing == Port::Passing::Pointer ||
+          llvm::StringRef(port.declaration).contains("$[]"));
 }
 
 namespace testbench {
@@ -140,17 +130,23 @@ std::string describeFields(const DataType &element) {
   return braced(fields, ",\n                ");
 }
 
-std::string describeExtent(const Kernel &kernel, const Extent &extent) {
-  std::vector<std::string> terms;
+/// A C++ expression. Adds the positions of the ports that it names to `named`.
+std::string describeExtent(const Kernel &kernel, const Extent &extent, Numbers &named) {
+  std::string sum = "0";
   for (const Extent::Term &term : extent.terms) {
-    std::vector<std::string> positions;
-    for (const Port *factor : term.factors)
-      positions.push_back(std::to_string(
+    sum += fmt::format(" + int64_t({})", term.coefficient);
+    for (const Port *factor : term.factors) {
+      const int64_t position =
           llvm::find_if(kernel.ports, [&](const Port &port) { return &port == factor; }) -
-          kernel.ports.begin()));
-    terms.push_back(fmt::format("{{{}, {}}}", term.coefficient, braced(positions)));
+          kernel.ports.begin();
+      named.insert(position);
+      sum += fmt::format(" * valueOfPort({})", position);
+    }
+    for (const Extent &part : term.parts)
+      sum += " * " + describeExtent(kernel, part, named);
   }
-  return fmt::format("{}, {}", extent.divisor, braced(terms));
+  return extent.isTest ? fmt::format("int64_t({} >= 0)", sum)
+                       : fmt::format("divideDown({}, {})", sum, extent.divisor);
 }
 
 std::string describeSplit(llvm::ArrayRef<Split> splits, size_t axis, uint64_t size) {
@@ -169,8 +165,10 @@ std::string describeShape(const Kernel &kernel, const Port &port) {
   for (const auto &[axis, size] : llvm::enumerate(port.shape)) {
     std::string text = fmt::format("{}, {}, {}", size, describeSplit(port.splits, axis, size),
                                    describeSplit(requested, axis, size));
-    if (!port.extents.empty())
-      text += ", " + describeExtent(kernel, port.extents[axis]);
+    if (Numbers named; !port.extents.empty()) {
+      const std::string extent = describeExtent(kernel, port.extents[axis], named);
+      text += fmt::format(", [] {{ return {}; }}, {}", extent, braced(named));
+    }
     dimensions.push_back('{' + text + '}');
   }
   return braced(dimensions);
@@ -194,7 +192,8 @@ const char *protocolOf(const Port &port) {
 }
 
 /// Members in the order of `weir::sim::Port`.
-std::string describePort(const Kernel &kernel, const Port &port, const Landmarks &landmarks) {
+std::string describePort(const Kernel &kernel, const Body &hlsBody, const Port &port,
+                         const Landmarks &landmarks) {
   static const char *const passingNames[] = {"Value", "Reference", "Pointer",
                                              "Array", "Stream",    "Return"};
   const bool isResult = port.passing == Port::Passing::Return;
@@ -216,6 +215,13 @@ std::string describePort(const Kernel &kernel, const Port &port, const Landmarks
     members.push_back(
         fmt::format(".wires = {}, .isRegistered = {}", braced(wires), port.isRegistered));
   }
+  if (port.memory != nullptr && port.memory->readLatency > 1)
+    members.push_back(fmt::format(".readLatency = {}", port.memory->readLatency));
+  members.push_back(
+      fmt::format(".isUnbounded = {}, .isVolatile = {}, .isAddressUsed = {}, .endsEarly = {}",
+                  isUnbounded(port), port.isVolatile, port.isAddressUsed, port.endsEarly));
+  members.push_back(fmt::format(".aliasGroup = {}, .promisedInterval = {}", port.aliasGroup,
+                                promiseOf(kernel, hlsBody, port).interval));
   const bool isMaster = port.protocol == Protocol::AxiMaster;
   if (isMaster)
     members.push_back(
@@ -227,7 +233,7 @@ std::string describePort(const Kernel &kernel, const Port &port, const Landmarks
         *port.registerOffset, port.outputRegisterOffset.value_or(*port.registerOffset)));
   if (isMaster || port.protocol == Protocol::AxiLite)
     members.push_back(
-        fmt::format(".stride = {}", isMaster ? masterElementBytes(port) : liteElementBytes(port)));
+        fmt::format(".stride = {}", isMaster ? beatBytes(port) : liteElementBytes(port)));
   if (const auto found = landmarks.byPort.find(&port); found != landmarks.byPort.end())
     members.push_back(".landmarks = " + braced(found->second));
   if (port.promised &&
@@ -245,8 +251,8 @@ std::string describeDesign(const Kernel &kernel, const Body &hlsBody) {
   Landmarks landmarks(kernel, hlsBody);
   std::string ports;
   for (const Port &port : kernel.ports)
-    ports += fmt::format("    {},\n", describePort(kernel, port, landmarks));
-  const Behaviour behaviour = behaviourOf(hlsBody);
+    ports += fmt::format("    {},\n", describePort(kernel, hlsBody, port, landmarks));
+  const Behaviour behaviour = behaviourOf(kernel, hlsBody);
   return fmt::format(R"(const weir::sim::Design weir::sim::design = {{
   .symbol = "{0}",
   .source = __real_{0},

@@ -19,6 +19,21 @@ bool polls(const Op &region) {
   return found;
 }
 
+/// Whether a task reads a stream that only a later one writes.
+bool feedsBack(const Op &region) {
+  std::set<const Channel *> awaited;
+  bool found = false;
+  for (const Task *task : region.tasks) {
+    walk(task->body,
+         [&](const Op &op) { found |= op.is(Opcode::Write) && awaited.contains(op.channel); });
+    walk(task->body, [&](const Op &op) {
+      if (op.is(Opcode::Read))
+        awaited.insert(op.channel);
+    });
+  }
+  return found;
+}
+
 bool sharesMemory(const Op &region) {
   std::map<const Memory *, std::set<const Task *>> users;
   std::set<const Memory *> written;
@@ -109,7 +124,7 @@ class Editor {
 public:
   explicit Editor(const Kernel &design) : design(design) {}
 
-  void editRegion(const Op &region) {
+  void editRegion(const Op &region, bool isBounded) {
     std::vector<std::tuple<Source *, size_t, size_t>> calls;
     for (const Task *task : region.tasks) {
       const Location location = task->info->location;
@@ -124,7 +139,7 @@ public:
     }
     for (const Task *task : region.tasks)
       for (const Channel *channel : usedChannels(task->body))
-        if (channel->port == nullptr && channel->location)
+        if (isBounded && channel->port == nullptr && channel->location)
           bound(*channel);
   }
 
@@ -162,17 +177,19 @@ private:
 
 } // namespace
 
-bool hasPollingTasks(const Body &body) {
+bool needsConcurrentTasks(const Body &body) {
   bool found = false;
-  walk(body.top, [&](const Op &op) { found |= polls(op); });
+  walk(body.top, [&](const Op &op) { found |= polls(op) || feedsBack(op); });
   return found;
 }
 
 Files withConcurrentTasks(const Kernel &source, const Kernel &design) {
   Editor editor(design);
   walk(source.body->top, [&](const Op &op) {
-    if (polls(op) && !sharesMemory(op))
-      editor.editRegion(op);
+    // Over unbounded streams a task runs to its end, as it would in order, unless it awaits an
+    // answer.
+    if (const bool isBounded = polls(op) && !sharesMemory(op); isBounded || feedsBack(op))
+      editor.editRegion(op, isBounded);
   });
   return editor.files();
 }

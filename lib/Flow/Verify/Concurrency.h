@@ -5,8 +5,9 @@
 
 namespace weir::verify {
 
-/// Whether some task of a dataflow region makes non-blocking stream calls.
-bool hasPollingTasks(const Body &body);
+/// Whether some task of a dataflow region makes non-blocking stream calls, or waits for a later
+/// one.
+bool needsConcurrentTasks(const Body &body);
 
 /// Copies of source files, by path, that run such regions as the hardware does.
 ///
@@ -16,7 +17,7 @@ bool hasPollingTasks(const Body &body);
 ///     consume(s);               Task t2([&] { consume(s); });
 ///
 /// `source` is the graph as the front end reads it, and `design` has the depths. A region is left
-/// in order unless each task is a call statement, and they share nothing but streams.
+/// in order unless each task is a call statement.
 Files withConcurrentTasks(const Kernel &source, const Kernel &design);
 
 } // namespace weir::verify

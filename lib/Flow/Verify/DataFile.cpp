@@ -138,6 +138,33 @@ std::vector<DataFile::Number> splitLine(const DataFile &file, StringRef line, un
   return found;
 }
 
+/// A comment starts at a `#` that starts a word. A spreadsheet's error cell does too: `#DIV/0!`.
+StringRef withoutComment(StringRef line) {
+  static const llvm::Regex errorCell(
+      R"(^(#[^ #,;"]+[!?]|#(N/A|NV|N/D|N/B|N/V|GETTING_DATA))("| *([,;	]|$)| +[-+.0-9#])|^#+ *[,;	])");
+  for (size_t at = 0; (at = line.find('#', at)) != StringRef::npos; ++at) {
+    const StringRef before = line.take_front(at);
+    const bool startsCell =
+        before.rtrim(" \"").ends_with(',') || before.rtrim(" \"").ends_with(';');
+    if (errorCell.match(line.substr(at)) || (startsCell && !line.substr(at).starts_with("# ")))
+      return line;
+    if (before.empty() || llvm::isSpace(before.back()) || line.substr(at).starts_with("# "))
+      return before;
+  }
+  return line;
+}
+
+/// Whether a word may be a label, and is not a number gone wrong: `1.5x`, `$3`, or a typeset minus.
+bool isLabel(const DataFile::Number &word) {
+  const StringRef text = StringRef(word.text).ltrim("([");
+  if (isNumber(text) || (text.starts_with('#') && text.size() > 1) || text.starts_with("Err:"))
+    return false;
+  // In UTF-8, these begin the signs and spaces of Latin-1, of mathematics and of full-width text.
+  const bool startsWithSign = text.find_first_of("\xc2\xe2\xef") == 0;
+  return text.find_first_of("0123456789") == StringRef::npos || llvm::isAlpha(text.front()) ||
+         text.front() == '_' || (!llvm::isASCII(text.front()) && !startsWithSign);
+}
+
 void readText(DataFile &file, StringRef text) {
   if (text.contains('\0'))
     file.refuse("it is neither a .npy file nor UTF-8 text");
@@ -149,9 +176,8 @@ void readText(DataFile &file, StringRef text) {
     text.consume_front("\r");
     text.consume_front("\n");
     const std::vector<DataFile::Number> found =
-        splitLine(file, line.split('#').first, number, separator);
-    const auto isNumeric = [](const DataFile::Number &word) { return isNumber(word.text); };
-    const bool isHeading = file.numbers.empty() && !text.empty() && llvm::none_of(found, isNumeric);
+        splitLine(file, withoutComment(line), number, separator);
+    const bool isHeading = file.numbers.empty() && !text.empty() && llvm::all_of(found, isLabel);
     if (!isHeading)
       llvm::append_range(file.numbers, found);
   }

@@ -10,6 +10,9 @@
 namespace weir::verify {
 namespace {
 
+/// Also for the step from instrumented bitcode to an object.
+Words codeFlags() { return {"-O1", "-fPIC", "-ffp-contract=off"}; }
+
 /// Gives C++ the meaning that it has in hardware: sums wrap, each floating-point operation rounds,
 /// an endless loop stays, and a scalar that was never set is zero.
 Words kernelFlags(const Toolchain &tools, const Design &design) {
@@ -17,18 +20,16 @@ Words kernelFlags(const Toolchain &tools, const Design &design) {
   const Words math = usesMathLibrary(*design.kernel, *design.hlsBody)
                          ? Words{"-fno-builtin", "-frounding-math"}
                          : Words{};
-  return math + Words{"-O1",
-                      "-fPIC",
-                      "-fwrapv",
-                      "-ffp-contract=off",
-                      "-fno-finite-loops",
-                      "-fno-strict-aliasing",
-                      "-fno-strict-return",
-                      "-ftrivial-auto-var-init=zero",
-                      "-Wno-invalid-constexpr",
-                      "-fconstexpr-steps=2147483647",
-                      "-fbracket-depth=4096",
-                      "-I" + tools.library.string()};
+  return math + codeFlags() +
+         Words{"-fwrapv",
+               "-fno-finite-loops",
+               "-fno-strict-aliasing",
+               "-fno-strict-return",
+               "-ftrivial-auto-var-init=zero",
+               "-Wno-invalid-constexpr",
+               "-fconstexpr-steps=2147483647",
+               "-fbracket-depth=4096",
+               "-I" + tools.library.string()};
 }
 
 bool isC(const fs::path &path) { return path.extension() == ".c"; }
@@ -49,11 +50,6 @@ struct UserFile {
 Words flagsFor(const UserFile &file, const Toolchain &tools, const Design &design,
                const SourceOptions &source, const VerifyOptions &options) {
   Words flags = kernelFlags(tools, design) + languageFlags(file.path, source.standard);
-  // A call of the kernel from its own file must stay a call, for the linker to divert. The second
-  // attribute keeps LLVM from drawing conclusions about the call from the body.
-  for (const char *attribute : {"noinline", "nobuiltin"})
-    flags = flags + Words{"-mllvm",
-                          fmt::format("-force-attribute={}:{}", design.kernel->symbol, attribute)};
   for (const std::string &folder : source.includeFolders)
     flags.push_back("-I" + folder);
   for (const std::string &define : source.defines)
@@ -66,8 +62,6 @@ Words flagsFor(const UserFile &file, const Toolchain &tools, const Design &desig
   flags.push_back("-fsanitize=array-bounds,shift-exponent,integer-divide-by-zero,"
                   "float-cast-overflow");
   flags.push_back("-fsanitize-ignorelist=" + (tools.library / "sim/unchecked.txt").string());
-  if (options.testbenches.empty())
-    flags.emplace_back("-fsanitize-coverage=trace-pc");
   return flags;
 }
 
@@ -82,6 +76,18 @@ Words editFlags(const Toolchain &tools, const Files &edits) {
                           fs::absolute(path).string() + ';' + copy.string()};
   }
   return flags;
+}
+
+void addInstrumentation(Toolchain::Unit &unit, const Toolchain &tools, const Design &design,
+                        const VerifyOptions &options) {
+  const bool drawsInputs = options.testbenches.empty();
+  unit.instrumentation = {design.kernel->symbol, tools.library.lexically_normal(), drawsInputs};
+  // Paths then stay as the user wrote them.
+  unit.flags = unit.flags +
+               Words{"-gline-tables-only", "-fdebug-compilation-dir=.", "-fno-discard-value-names"};
+  unit.lateFlags = codeFlags();
+  if (drawsInputs)
+    unit.lateFlags.emplace_back("-fsanitize-coverage=trace-pc,trace-cmp");
 }
 
 bool isSameFile(const std::string &a, const std::string &b) {
@@ -101,6 +107,12 @@ std::vector<UserFile> userFiles(const SourceOptions &source, const VerifyOptions
     if (isCompiledSource(path))
       add(path, false);
   return files;
+}
+
+bool includes(const UserFile &file, const UserFile &other) {
+  return &file != &other && llvm::any_of(file.object.inputs, [&](const std::string &input) {
+    return !input.starts_with("/usr/include/") && isSameFile(input, other.path);
+  });
 }
 
 fs::path buildRuntime(const Toolchain &tools) {
@@ -126,48 +138,61 @@ fs::path buildRuntime(const Toolchain &tools) {
 } // namespace
 
 fs::path buildProgram(const Toolchain &tools, const CompileOptions &compile,
-                      const VerifyOptions &options, const Design &design, const Files &edits) {
+                      const VerifyOptions &options, const Design &design, const fs::path &folder,
+                      const Files &edits) {
   std::vector<UserFile> files = userFiles(compile.source, options);
-  Words words(2);
+  const auto compileFile = [&](UserFile &file, bool holdsKernel) {
+    Toolchain::Unit unit{file.path, flagsFor(file, tools, design, compile.source, options) +
+                                        editFlags(tools, edits)};
+    // Vitis simulates in C++14, and code for simulation alone may rely on that.
+    if (compile.source.standard == "c++17" && !isC(file.path))
+      unit.fallback = {"-std=c++14"};
+    if (holdsKernel)
+      addInstrumentation(unit, tools, design, options);
+    file.object = tools.compile(unit);
+  };
+  Words words;
+  Words others(2);
   forEachInParallel(files.size() + 2, 0, [&](size_t job) {
     if (job == 0) {
-      words[0] = buildRuntime(tools);
+      others[0] = buildRuntime(tools);
     } else if (job == 1) {
       const Words flags{"-std=c++17", "-fPIC", "-I" + tools.library.string()};
-      words[1] = tools.compile("tb/design.cpp", flags, true, compile.outputFolder).path;
+      others[1] = tools.compile({"tb/design.cpp", flags, true, folder}).path;
     } else {
-      UserFile &file = files[job - 2];
-      file.object = tools.compile(
-          file.path,
-          flagsFor(file, tools, design, compile.source, options) + editFlags(tools, edits), false);
+      compileFile(files[job - 2], files[job - 2].isKernel);
     }
   });
 
   if (usesMathLibrary(*design.kernel, *design.hlsBody)) {
     const Words flags{"-std=c++17", "-O1", "-fPIC", "-fno-builtin", "-ffp-contract=off"};
-    words.push_back(tools.compile(tools.library / "weir/math/libm.cpp", flags, true).path);
+    others.push_back(tools.compile({tools.library / "weir/math/libm.cpp", flags, true}).path);
   }
-  for (const UserFile &file : files) {
-    // A testbench may include the kernel's source, which then must not be linked a second time.
-    const auto includesFile = [&](const UserFile &other) {
-      return &other != &file && llvm::any_of(other.object.inputs, [&](const std::string &input) {
-        return isSameFile(input, file.path);
-      });
-    };
-    if (llvm::none_of(files, includesFile))
-      words.push_back(file.object.path);
+  // A testbench may include the kernel's source, which then must not be linked a second time.
+  for (UserFile &file : files) {
+    if (llvm::any_of(files, [&](const UserFile &other) { return includes(other, file); }))
+      continue;
+    const bool includesKernel = llvm::any_of(
+        files, [&](const UserFile &other) { return other.isKernel && includes(file, other); });
+    if (includesKernel && !file.isKernel)
+      compileFile(file, true);
+    (file.isKernel || includesKernel ? words : others).push_back(file.object.path);
   }
+  // Of an inline function's copies the linker takes the first, which must be instrumented.
   return tools.link(
-      words + options.linkerFlags +
+      words + others + options.linkerFlags +
           Words{"-rdynamic", "-pthread", "-Wl,--wrap=main,--wrap=" + design.kernel->symbol},
       ".program");
 }
 
-fs::path buildHlsLibrary(const Toolchain &tools, const fs::path &folder, const Design &design,
-                         const Files &edits) {
-  const Toolchain::Object object = tools.compile(
-      "hls/" + design.kernel->name + ".cpp",
-      kernelFlags(tools, design) + Words{"-std=c++14"} + editFlags(tools, edits), true, folder);
+fs::path buildHlsLibrary(const Toolchain &tools, const fs::path &folder, const Design &design) {
+  const Toolchain::Object object =
+      tools.compile({.source = "hls/" + design.kernel->name + ".cpp",
+                     .flags = kernelFlags(tools, design) + Words{"-std=c++14"},
+                     .isOurs = true,
+                     .folder = folder,
+                     .instrumentation = Instrumentation{design.kernel->symbol},
+                     .lateFlags = codeFlags()});
   return tools.link({object.path, "-shared", "-Xlinker", "--dynamic-list", "-Xlinker",
                      tools.library / "sim/shared-symbols.txt"},
                     ".so");

@@ -5,14 +5,14 @@
 
 namespace weir::verify {
 
-/// The one program that runs every stage: the user's sources and testbench, `tb/design.cpp` of the
-/// output folder, and the simulation runtime. `edits` are compiled in place of the files that they
+/// The one program that runs every stage: the user's sources and testbench, `tb/design.cpp` of
+/// `folder`, and the simulation runtime. `edits` are compiled in place of the files that they
 /// name.
 fs::path buildProgram(const Toolchain &tools, const CompileOptions &compile,
-                      const VerifyOptions &options, const Design &design, const Files &edits);
+                      const VerifyOptions &options, const Design &design, const fs::path &folder,
+                      const Files &edits);
 
 /// `hls/NAME.cpp` of `folder`, as a library that the program loads.
-fs::path buildHlsLibrary(const Toolchain &tools, const fs::path &folder, const Design &design,
-                         const Files &edits = {});
+fs::path buildHlsLibrary(const Toolchain &tools, const fs::path &folder, const Design &design);
 
 } // namespace weir::verify

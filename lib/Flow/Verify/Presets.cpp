@@ -21,19 +21,6 @@ using llvm::APFloat;
 using llvm::APInt;
 using llvm::StringRef;
 
-[[noreturn]] void refuseSetting(const std::string &message, const std::string &remedy) {
-  fail(error("bad-setting", {}, message).help(remedy), ExitCode::Usage);
-}
-
-/// W - I of `ap_fixed<W, I, ...>`.
-int fractionBits(const DataType &type) {
-  int integerBits = 0;
-  if (type.kind != DataType::Kind::ApFixed ||
-      StringRef(type.spelling).split(',').second.ltrim().consumeInteger(10, integerBits))
-    return 0;
-  return static_cast<int>(type.bits) - integerBits;
-}
-
 APFloat parseReal(StringRef text, const llvm::fltSemantics &format) {
   const bool isNegative = text.consume_front("-");
   text.consume_front("+");
@@ -83,9 +70,7 @@ std::optional<APInt> toBits(StringRef text, const DataType &type) {
 
 /// The elements that the port must be given, or 0 if any number will do.
 uint64_t elementsOf(const Port &port) {
-  const bool isOpen =
-      port.passing == Port::Passing::Stream ||
-      (port.passing == Port::Passing::Pointer && port.protocol == Protocol::AxiMaster);
+  const bool isOpen = port.passing == Port::Passing::Stream || isUnbounded(port);
   return isOpen ? 0
                 : std::accumulate(port.shape.begin(), port.shape.end(), uint64_t{1},
                                   std::multiplies{});
@@ -150,6 +135,18 @@ DataFile dataOf(const std::string &value) {
 }
 
 } // namespace
+
+void refuseSetting(const std::string &message, const std::string &remedy) {
+  fail(error("bad-setting", {}, message).help(remedy), ExitCode::Usage);
+}
+
+int fractionBits(const DataType &type) {
+  int integerBits = 0;
+  if (type.kind != DataType::Kind::ApFixed ||
+      StringRef(type.spelling).split(',').second.ltrim().consumeInteger(10, integerBits))
+    return 0;
+  return static_cast<int>(type.bits) - integerBits;
+}
 
 PortData readPresets(const std::vector<std::string> &settings, const Kernel &kernel) {
   PortData data;

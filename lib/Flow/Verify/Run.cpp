@@ -20,10 +20,13 @@ std::string textIn(const json::Object &object, llvm::StringRef key) {
 std::string remedyFor(std::string_view name) {
   if (name == "timeout")
     return "if it only needs longer, raise --timeout; one call may take a sixth of that";
-  if (name == "mismatch" || name == "protocol-violation")
+  if (llvm::is_contained({"mismatch", "protocol-violation", "stray-access", "volatile-order"},
+                         name))
     return "for the RTL stage, --trace writes a waveform";
   if (name == "empty-stream")
     return "write all of a call's input to the stream before the call";
+  if (name == "overlapping-arguments")
+    return "pass separate arrays, or declare that they may overlap with '#pragma HLS alias'";
   return "";
 }
 
@@ -44,6 +47,21 @@ Diagnostic toDiagnostic(const json::Object &finding, const Kernel &kernel) {
     for (const llvm::StringRef note : llvm::split(notes, '\n'))
       diagnostic.notes.emplace_back(Location{}, note.str());
   return diagnostic;
+}
+
+/// A template's statement is reached if it is in any instance.
+std::vector<Location> unreachedAmong(const json::Array &statements) {
+  std::map<std::tuple<std::string, unsigned, unsigned>, bool> isReached;
+  for (const json::Value &value : statements) {
+    const json::Object &statement = *value.getAsObject();
+    isReached[{textIn(statement, "file"), numberIn(statement, "line"),
+               numberIn(statement, "column")}] |= numberIn(statement, "reached") != 0;
+  }
+  std::vector<Location> unreached;
+  for (const auto &[place, reached] : isReached)
+    if (!reached)
+      unreached.push_back(std::apply(Location::at, place));
+  return unreached;
 }
 
 /// False if the program did not live to write all of it.
@@ -67,6 +85,18 @@ bool readOutcome(const fs::path &path, const Kernel &kernel, Run &run) {
   }
   for (const json::Value &finding : *outcome.getArray("undefined"))
     run.undefined.push_back(toDiagnostic(*finding.getAsObject(), kernel));
+  for (const json::Value &value : *outcome.getArray("activity")) {
+    const json::Object &port = *value.getAsObject();
+    run.activity.push_back({textIn(port, "name"), numberIn(port, "is_written") != 0,
+                            numberIn(port, "is_stream_or_bus") != 0, numberIn(port, "words"),
+                            numberIn(port, "cycles"), numberIn(port, "active_calls"),
+                            numberIn(port, "steady_calls"), numberIn(port, "gaps"),
+                            numberIn(port, "prompt_gaps")});
+  }
+  run.unreached = unreachedAmong(*outcome.getArray("statements"));
+  if (const json::Object &overlap = *outcome.getObject("overlap"); !textIn(overlap, "name").empty())
+    run.overlap = toDiagnostic(overlap, kernel);
+  run.outrunsRecord = numberIn(outcome, "outruns_record") != 0;
   if (const json::Object *failure = outcome.getObject("failure"))
     run.failure = toDiagnostic(*failure, kernel);
   return true;

@@ -12,6 +12,14 @@ struct FifoState {
   bool blocksWriter = false;
 };
 
+/// What moved at a port or on an `m_axi` bundle. `hlslib/sim/support.h` explains the members.
+struct Activity {
+  std::string name;
+  bool isWritten = false;
+  bool isStreamOrBus = false;
+  uint64_t words = 0, cycles = 0, activeCalls = 0, steadyCalls = 0, gaps = 0, promptGaps = 0;
+};
+
 /// What one run of the simulation program came to.
 struct Run {
   ProcessResult process;
@@ -23,6 +31,14 @@ struct Run {
   std::vector<FifoState> fifos;
   /// Undefined behaviour that the sanitizer saw in the kernel.
   std::vector<Diagnostic> undefined;
+  /// For each port, and then for each bundle.
+  std::vector<Activity> activity;
+  /// Statements of the source, in order.
+  std::vector<Location> unreached;
+  /// Names two arguments of the last call that share memory, if one of them is written.
+  std::optional<Diagnostic> overlap;
+  /// A call reached memory that a record of its inputs does not hold.
+  bool outrunsRecord = false;
   std::optional<Diagnostic> failure;
 
   bool failedWith(std::string_view name) const { return failure && failure->name == name; }

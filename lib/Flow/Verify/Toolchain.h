@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Cache.h"
+#include "Instrument.h"
 #include "weir/Support/Diagnostics.h"
 #include "weir/Support/Process.h"
 
@@ -22,17 +23,29 @@ public:
 
   struct Object {
     fs::path path;
-    /// The source and the headers that it read, the system's aside.
+    /// The source and the headers that it read.
     std::set<std::string> inputs;
   };
 
   const Cache &cache;
   const fs::path library;
 
-  /// Compiles a file unless it, its headers and `flags` are as they once were. `folder` is where
-  /// relative paths start. A fault in the file is the user's unless `isOurs`.
-  Object compile(const std::string &source, const Words &flags, bool isOurs,
-                 const fs::path &folder = {}) const;
+  struct Unit {
+    std::string source;
+    Words flags;
+    /// A fault in the file is the user's unless it is ours.
+    bool isOurs = false;
+    /// Where relative paths start.
+    fs::path folder = {};
+    /// Added to `flags` if the file does not compile without them.
+    Words fallback = {};
+    std::optional<Instrumentation> instrumentation = {};
+    /// For the step after instrumentation.
+    Words lateFlags = {};
+  };
+
+  /// Compiles a file unless it, its headers and its flags are as they once were.
+  Object compile(const Unit &unit) const;
   /// `words` name objects of the cache, other files and options.
   fs::path link(const Words &words, std::string_view extension) const;
 
@@ -44,6 +57,10 @@ public:
   const std::string &stamp() const { return programs; }
 
 private:
+  void build(const Unit &unit, const fs::path &object, const fs::path &depfile) const;
+  /// Nothing if the files that the compiler looked for cannot be told from those that it read.
+  std::optional<std::string> keyOfInputs(const Unit &unit,
+                                         const std::set<std::string> &inputs) const;
   std::string keyOfContents(const std::set<std::string> &inputs, const fs::path &folder) const;
   /// Keys leave out where weir is installed, so that they outlast a move.
   std::string portable(std::string text) const;

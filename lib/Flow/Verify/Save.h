@@ -1,0 +1,20 @@
+#pragma once
+
+#include "weir/Graph/Interpreter.h"
+
+namespace weir::verify {
+
+/// One `--save PORT=FILE`.
+struct SaveRequest {
+  const Port *port;
+  std::string path;
+};
+
+/// Fails with `ExitCode::Usage`, so that a bad request costs no simulation.
+std::vector<SaveRequest> readSaveRequests(const std::vector<std::string> &words,
+                                          const Kernel &kernel);
+
+/// Writes what the port gave in all the calls, in a form that `--set` reads.
+void save(const SaveRequest &request, const std::vector<PortData> &calls);
+
+} // namespace weir::verify
