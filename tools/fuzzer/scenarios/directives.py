@@ -42,15 +42,18 @@ def directives(build: Scenario) -> Node:
     )
     reset = build.pick("", "reset variable=state", "reset variable=state off")
     interval = rng.randint(1, 3)
-    build.oracle.pragmas += [f"bind_storage {storage}", f"pipeline II={interval}"]
     at = f"k[i] % {size}"
+    update = build.pick("", "", f"t[{at}] += i;\n", f"t[t[i] % {size}] ^= a[{at}];\n")
+    build.oracle.pragmas.append(f"pipeline II={interval}")
+    # Where a RAM could not keep the interval, the array may become registers.
+    build.oracle.pragmas += [f"bind_storage {storage}"] * (interval > 1 and not update)
     return text(
         f"static uint32_t state = {rng.randrange(99)};\n",
         f"#pragma HLS {reset}\n" * bool(reset),
         f"uint32_t t[{size}];\n#pragma HLS bind_storage variable=t {storage}\n",
         build.repeat(size, f"t[i] = {build.mixed('a[i]', 'state')};\n"),
         f"for (int i = 0; i < n; ++i) {{\n#pragma HLS pipeline II={interval}\n",
-        build.pick("", f"t[{at}] += i;\n", f"t[t[i] % {size}] ^= a[{at}];\n"),
+        update,
         f"state += t[{at}];\nb[{build.pick('i', at)}] = {build.mixed('t[i]', f'a[{at}]')};\n}}\n",
         "r = state;\n",
     )
