@@ -182,6 +182,9 @@ std::string writeTopFunction(Unit &unit) {
     writeBlock(unit, top);
   }
   Writer out;
+  // A testbench in C calls it by the name that C++ does not allow.
+  if (nameInCpp(kernel.name) != kernel.name && kernel.symbol == kernel.name)
+    out.line(fmt::format("{} asm(\"{}\");", signatureOf(kernel), kernel.symbol));
   out.open(signatureOf(kernel));
   out.text += interface;
   out.blankLine();

@@ -21,7 +21,7 @@ void reserveNames(Unit &unit) {
       names->reserveAllIn(port.element.spelling);
     }
   for (const Port &port : kernel.ports)
-    unit.locals.reserveAllIn(port.name);
+    unit.locals.reserveAllIn(nameInCpp(port.name));
   unit.globals.reserveAllIn(kernel.typeDefinitions);
 
   Names outermost = unit.globals;

@@ -84,8 +84,8 @@ void writeSplits(Writer &out, const Port &port) {
             ? "complete"
             : fmt::format("{} factor={}", split.kind == Split::Kind::Cyclic ? "cyclic" : "block",
                           split.factor);
-    out.pragma(fmt::format("HLS array_partition variable={} type={} dim={}", port.name, type,
-                           position + 1));
+    out.pragma(fmt::format("HLS array_partition variable={} type={} dim={}", nameInCpp(port.name),
+                           type, position + 1));
   }
 }
 
@@ -104,7 +104,7 @@ std::string textOf(const Extent &extent) {
     if (std::abs(term.coefficient) != 1 || (term.factors.empty() && term.parts.empty()))
       factors.push_back(std::to_string(std::abs(term.coefficient)));
     for (const Port *factor : term.factors)
-      factors.push_back(factor->name);
+      factors.push_back(nameInCpp(factor->name));
     for (const Extent &part : term.parts)
       factors.push_back('(' + textOf(part) + ')');
     text += fmt::format("{}{}",
@@ -139,11 +139,11 @@ void writeMode(Writer &out, std::string_view mode, std::string_view name, std::s
 
 void writePort(Unit &unit, const Port &port, std::string_view storageType) {
   Writer &out = unit.out();
-  const std::string rename = port.rtlName != port.name ? " name=" + port.rtlName : "";
-  writeMode(out, port.isBram ? "bram" : protocolName(port.protocol), port.name,
+  const std::string rename = port.rtlName != nameInCpp(port.name) ? " name=" + port.rtlName : "";
+  writeMode(out, port.isBram ? "bram" : protocolName(port.protocol), nameInCpp(port.name),
             rename + optionsOf(port, storageType), port.pragmas);
   if (port.protocol == Protocol::AxiMaster && !port.offsetBundle.empty())
-    writeMode(out, "s_axilite", port.name, registerOptionsOf(port, port.offsetBundle),
+    writeMode(out, "s_axilite", nameInCpp(port.name), registerOptionsOf(port, port.offsetBundle),
               port.pragmas);
   const bool isAxi = port.protocol == Protocol::Axis || port.protocol == Protocol::AxiLite ||
                      port.protocol == Protocol::AxiMaster;
@@ -153,20 +153,21 @@ void writePort(Unit &unit, const Port &port, std::string_view storageType) {
                                                                  : port.pragmas,
                                        "aggregate");
   if (aggregate != nullptr && aggregate->find("compact") && wordOf(*aggregate, "compact") != "auto")
-    out.pragma(fmt::format("HLS aggregate variable={} {}", port.name, aggregate->options));
+    out.pragma(
+        fmt::format("HLS aggregate variable={} {}", nameInCpp(port.name), aggregate->options));
   else if (isStruct && (!isAxi || port.element.bits != 8 * port.element.bytes))
-    out.pragma(fmt::format("HLS aggregate variable={} compact=bit", port.name));
+    out.pragma(fmt::format("HLS aggregate variable={} compact=bit", nameInCpp(port.name)));
   writeSplits(out, port);
   for (const auto [position, extent] : llvm::enumerate(port.extents))
-    out.pragma(fmt::format("weir extent variable={} dim={} size={}", port.name, position + 1,
-                           textOf(extent)));
+    out.pragma(fmt::format("weir extent variable={} dim={} size={}", nameInCpp(port.name),
+                           position + 1, textOf(extent)));
   if (port.channel != nullptr && port.passing != Port::Passing::Stream && !port.shape.empty())
-    out.pragma(fmt::format("weir sequential variable={}", port.name));
+    out.pragma(fmt::format("weir sequential variable={}", nameInCpp(port.name)));
   if (port.memory != nullptr)
-    repeatPragmas(unit, port.memory->pragmas, port.name);
+    repeatPragmas(unit, port.memory->pragmas, nameInCpp(port.name));
   else if (port.channel != nullptr)
-    repeatPragmas(unit, port.channel->pragmas, port.name);
-  repeatPragmas(unit, port.pragmas, port.name);
+    repeatPragmas(unit, port.channel->pragmas, nameInCpp(port.name));
+  repeatPragmas(unit, port.pragmas, nameInCpp(port.name));
 }
 
 } // namespace
@@ -185,15 +186,15 @@ std::string signatureOf(const Kernel &kernel) {
     if (port.passing == Port::Passing::Return)
       result = port.declaration;
     else if (startsArgument(port))
-      parameters.push_back(withName(port.declaration, argumentName(port)));
+      parameters.push_back(withName(port.declaration, nameInCpp(argumentName(port))));
   }
   return fmt::format("{}{} {}({})", kernel.symbol == kernel.name ? "extern \"C\" " : "", result,
-                     kernel.name, fmt::join(parameters, ", "));
+                     nameInCpp(kernel.name), fmt::join(parameters, ", "));
 }
 
 void declarePorts(Unit &unit) {
   for (const Port &port : llvm::make_filter_range(unit.kernel.ports, startsArgument)) {
-    unit.declare(&port, {.name = argumentName(port), .parameter = port.declaration});
+    unit.declare(&port, {.name = nameInCpp(argumentName(port)), .parameter = port.declaration});
     unit.widest = std::max(unit.widest, port.element.bits);
   }
 }

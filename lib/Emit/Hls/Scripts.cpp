@@ -1,5 +1,6 @@
 #include "Scripts.h"
 
+#include "Text.h"
 #include "weir/Emit/Hls.h"
 
 #include <fmt/format.h>
@@ -34,7 +35,7 @@ std::string topOf(const Kernel &kernel) {
   std::string name;
   for (const std::string &space : kernel.namespaces)
     name += space + "::";
-  return name + kernel.name;
+  return name + nameInCpp(kernel.name);
 }
 
 std::string pinAdders(const Kernel &kernel, std::string_view command) {

@@ -64,7 +64,8 @@ llvm::StringSet<> wordsOf(llvm::StringRef list) {
   return words;
 }
 
-bool isReserved(llvm::StringRef name) {
+/// Also the names that emitted code relies on.
+bool isKeyword(llvm::StringRef name) {
   static const llvm::StringSet<> words = wordsOf(
       "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t "
       "char16_t char32_t class co_await co_return co_yield compl concept const const_cast "
@@ -76,8 +77,10 @@ bool isReserved(llvm::StringRef name) {
       "typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq "
       "ap_int ap_uint int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t assert "
       "hls_thread_local");
-  return words.contains(name) || mayBeMacro(name);
+  return words.contains(name);
 }
+
+bool isReserved(llvm::StringRef name) { return isKeyword(name) || mayBeMacro(name); }
 
 std::string identifierFrom(std::string_view wanted) {
   std::string name;
@@ -167,6 +170,10 @@ void Names::leave() {
     lastNumber[given.back().stem] = given.back().earlierNumber;
   }
   marks.pop_back();
+}
+
+std::string nameInCpp(const std::string &name) {
+  return isKeyword(llvm::StringRef(name).split('[').first) ? "weir_" + name : name;
 }
 
 bool mayBeMacro(llvm::StringRef name) {

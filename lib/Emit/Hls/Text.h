@@ -56,6 +56,9 @@ private:
   std::vector<size_t> marks;
 };
 
+/// What the top function or a port is called in the emitted C++. A kernel in C may use `new`.
+std::string nameInCpp(const std::string &name);
+
 /// Whether a standard or Vitis header may define a macro called `name`.
 bool mayBeMacro(llvm::StringRef name);
 
