@@ -3,6 +3,7 @@
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Arithmetic.h"
 #include "weir/Passes/Bursts.h"
+#include "weir/Passes/Calls.h"
 #include "weir/Passes/Dataflow.h"
 #include "weir/Passes/FloatReductions.h"
 #include "weir/Passes/Integers.h"
@@ -71,9 +72,10 @@ constexpr Pass optimizations[] = {
 };
 
 constexpr Pass lowerings[] = {
-    // Vitis does these two itself, and needs the loops as written for it.
+    // Vitis does these three itself, and needs the loops as written for it.
     {"flatten-bursts", flattenBurstNests},
     {"overlap", overlapIterations, false, Phase::Unrolled},
+    {"repeat-calls", repeatCalls, false, Phase::Unrolled},
     {"operators", inlineLibraryOperators},
     // These two match reductions across lanes, which the third spells out.
     {"pack-products", packProducts},
