@@ -32,6 +32,7 @@ private:
   unsigned otherEndOf(const Op &transfer) const;
   std::optional<Wait> waitOf(unsigned id);
   bool isBlockedAtAnyDepth(unsigned id, const Wait &wait) const;
+  void checkEndedTasks();
   void overflowOne(llvm::ArrayRef<Wait> cycle);
   unsigned serve(unsigned id);
   unsigned pick();
@@ -103,6 +104,18 @@ bool Machine::isBlockedAtAnyDepth(unsigned id, const Wait &wait) const {
          (blockOf(id).exit == Exit::Join && llvm::is_contained(blockOf(id).drained, linkOf(op)));
 }
 
+/// Finding a wrong guess as soon as it shows keeps the guesses of different tasks from multiplying.
+void Machine::checkEndedTasks() {
+  if (llvm::all_of(state.threads, std::mem_fn(&Thread::isActive)))
+    return;
+  for (unsigned id = 0; id < state.threads.size(); ++id)
+    for (Thread::Transfer &each : state.threads[id].waiting)
+      if (const Wait wait{otherEndOf(*each.op), &each};
+          wait.process != id && isBlockedAtAnyDepth(id, wait) &&
+          (each.op->is(Opcode::Write) || !path.test(levelOf(*each.op) - 1)))
+        throw Infeasible();
+}
+
 /// Spares depths that the user gave, and adds to a FIFO that is deep already.
 void Machine::overflowOne(llvm::ArrayRef<Wait> cycle) {
   const auto rankOf = [](const Thread::Transfer *write) {
@@ -150,10 +163,12 @@ unsigned Machine::pick() {
            (state.turn != 0 && !network.processes[state.turn].isFreeRunning));
     return serve(state.turn);
   }
-  for (unsigned id = count; id-- > 0;)
-    if (const Thread &thread = state.threads[id];
-        thread.isActive && (thread.consumes || thread.waiting.empty()) && !waitOf(id))
-      return id;
+  for (const bool hasTransfers : {false, true})
+    for (unsigned id = count; id-- > 0;)
+      if (const Thread &thread = state.threads[id];
+          thread.isActive && (hasTransfers ? thread.consumes : thread.waiting.empty()) &&
+          !waitOf(id))
+        return id;
   return serve(0);
 }
 
@@ -238,6 +253,7 @@ void Machine::advance() {
   transfer(id);
   if (state.threads[id].waiting.empty())
     runBlock(id);
+  checkEndedTasks();
 }
 
 } // namespace
