@@ -1,3 +1,4 @@
+#include "CompilerFlags.h"
 #include "weir/Flow/Compile.h"
 #include "weir/Support/Installation.h"
 #include "weir/Support/Quantities.h"
@@ -37,11 +38,13 @@ std::optional<std::string> parseLoweredError(llvm::StringRef flag) {
   return flag.str();
 }
 
-/// The headers in hlslib/ need C++14, which also takes code written for the standards before it.
-std::string supportedStandard(llvm::StringRef standard) {
-  const auto [dialect, year] = standard.split("++");
-  return llvm::is_contained({"98", "03", "0x", "11"}, year) ? dialect.str() + "++14"
-                                                            : standard.str();
+std::vector<std::string> kernelFlagsFor(const std::string &file, const SourceArguments &arguments) {
+  SortedFlags flags = sortFlags(arguments.kernelFlags, file, {});
+  llvm::append_range(flags.others, flags.linking);
+  if (!flags.others.empty())
+    valueOf<int>({}, "--kernel-cflag", flags.others.front(),
+                 "-DNAME, -UNAME, -IDIR or -includeFILE");
+  return flags.meaning;
 }
 
 } // namespace
@@ -62,11 +65,13 @@ std::vector<std::string> wordsOf(const SourceArguments &arguments) {
   for (const auto &[prefix, field] : {std::pair{"-I", &Source::includeFolders},
                                       {"-D", &Source::defines},
                                       {"-W", &Source::warningFlags},
+                                      {"--kernel-cflag=", &Source::kernelFlags},
                                       {"--directives=", &Source::directiveFiles},
                                       {"--print-after=", &Source::printAfter}})
     for (const std::string &value : arguments.*field)
       words.push_back(prefix + value);
   for (const auto &[flag, field] : {std::pair{"--strict", &Source::strict},
+                                    {"--ip", &Source::writeIp},
                                     {"--no-infer", &Source::noInfer},
                                     {"--check-passes", &Source::checkPasses}})
     if (arguments.*field)
@@ -122,6 +127,8 @@ CompileOptions compileOptionsFrom(const SourceArguments &arguments) {
   options.source.defines = arguments.defines;
   options.source.standard = supportedStandard(arguments.standard);
   options.source.directiveFiles = arguments.directiveFiles;
+  for (const std::string &file : arguments.files)
+    options.source.fileFlags[file] = kernelFlagsFor(file, arguments);
   options.source.libraryFolder = libraryFolder();
   options.outputFolder = arguments.outputFolder;
   options.device.family = valueOf(parseFamily(arguments.device), "--device", arguments.device,
@@ -131,6 +138,7 @@ CompileOptions compileOptionsFrom(const SourceArguments &arguments) {
                                             "5ns or 200MHz, between 0.1 ns and 1 ms");
   options.budget.limit = valueOf(parseBytes(arguments.maxMemory), "--max-memory",
                                  arguments.maxMemory, "512MiB or 4GiB");
+  options.writeIp = arguments.writeIp;
   options.strict = arguments.strict;
   options.infer = !arguments.noInfer;
   for (const std::string &flag : arguments.warningFlags)

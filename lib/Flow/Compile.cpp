@@ -1,6 +1,7 @@
 #include "weir/Flow/Compile.h"
 
 #include "weir/Emit/Hls.h"
+#include "weir/Emit/Ip.h"
 #include "weir/Emit/Report.h"
 #include "weir/Emit/Rtl.h"
 #include "weir/Emit/Testbench.h"
@@ -76,6 +77,9 @@ Compiled compileToFolder(const CompileOptions &options, Diagnostics &diagnostics
   compiled.files = emitHls(kernel, hlsBody, options.device, audit);
   progress = {"emit-rtl", kernel.location};
   compiled.files.merge(emitRtl(kernel, options.device));
+  if (options.writeIp)
+    for (auto &[name, contents] : emitIp(kernel, options.device, compiled.files, {}))
+      compiled.files["ip/" + name] = std::move(contents);
   progress = {"emit-testbench", kernel.location};
   compiled.files.merge(emitTestbench(kernel, hlsBody));
   progress = {"emit-report", kernel.location};

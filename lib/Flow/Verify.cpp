@@ -9,6 +9,7 @@
 #include "Verify/Replay.h"
 #include "Verify/Run.h"
 #include "Verify/Save.h"
+#include "Verify/Staging.h"
 #include "Verify/Verdict.h"
 #include "weir/Emit/Hls.h"
 #include "weir/Emit/Rtl.h"
@@ -97,6 +98,8 @@ private:
   }
 
   void prepareInputs() {
+    if (llvm::any_of(options.testbenches, [](const fs::path &path) { return is_directory(path); }))
+      workingFolder = stageData(fs::path(compile.outputFolder) / "run", options.testbenches);
     environment = {{"TESTBENCH", hasTestbench() ? "1" : "0"},
                    {"INSTRUMENTED", "1"},
                    {"FOREIGN", isForeign() ? "1" : "0"},
@@ -130,6 +133,8 @@ private:
       CompileOptions emitted = compile;
       emitted.source.files = {folder / "hls" / (kernel.name + ".cpp")};
       emitted.source.defines = emitted.source.directiveFiles = {};
+      emitted.source.directives.clear();
+      emitted.source.portDefaults = {};
       for (const auto &[path, contents] : withConcurrentTasks(*reread(emitted), kernel))
         writeFile(path, "#include <sim/regions.h>\n" + contents);
     }
@@ -197,7 +202,7 @@ private:
 
   /// A testbench may open its data by paths that hold only where it, or that data, lies.
   void tryTestbenchFolders() {
-    if (source.failedWith("timeout"))
+    if (source.failedWith("timeout") || !workingFolder.empty())
       return;
     std::set<fs::path> tried{fs::current_path()};
     for (const std::string &file : options.testbenches) {
@@ -452,7 +457,7 @@ private:
   std::optional<Model> model;
   /// The runtime's settings, without `WEIR_SIM_`.
   Environment environment;
-  fs::path workingFolder;
+  fs::path workingFolder = options.workingFolder;
   /// The inputs of each call, once a run has saved them.
   std::optional<fs::path> record;
   fs::path tracePath;

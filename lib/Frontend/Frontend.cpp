@@ -66,7 +66,8 @@ bool needsNoCalls(const Kernel &kernel) {
 }
 
 std::unique_ptr<Kernel> lift(Program &program, llvm::Module &module, const Signature &signature,
-                             const Budget &budget, Diagnostics &diagnostics) {
+                             const PortDefaults &defaults, const Budget &budget,
+                             Diagnostics &diagnostics) {
   auto kernel = std::make_unique<Kernel>();
   kernel->name = signature.name;
   kernel->namespaces = signature.namespaces;
@@ -85,7 +86,7 @@ std::unique_ptr<Kernel> lift(Program &program, llvm::Module &module, const Signa
 
   Objects objects(lifting, *kernel);
   PragmaLog log(*kernel, diagnostics);
-  const std::vector<const Shape *> words = createPorts(lifting, objects, log);
+  const std::vector<const Shape *> words = createPorts(lifting, objects, log, defaults);
   Importer importer(lifting, *kernel, objects, words);
   importer.run();
   applyPragmas(lifting, importer, objects, log);
@@ -111,7 +112,8 @@ std::vector<std::unique_ptr<Kernel>> readKernels(const SourceOptions &options,
     const std::unique_ptr<llvm::Module> module = kernels.size() + 1 == tops.size()
                                                      ? std::move(program->module)
                                                      : llvm::CloneModule(*program->module);
-    kernels.push_back(frontend::lift(*program, *module, *signature, budget, diagnostics));
+    kernels.push_back(
+        frontend::lift(*program, *module, *signature, options.portDefaults, budget, diagnostics));
   }
   return kernels;
 }

@@ -38,19 +38,26 @@ void addNumber(CLI::App &command, const char *name, std::optional<Number> &value
       ->check(CLI::Range(least, most).description(""));
 }
 
+/// The options for which a project's script has no command.
+void addCompilerOptions(CLI::App &command, SourceArguments &sources) {
+  addList(command, "-I", sources.includeFolders, "DIR", "Search DIR for headers");
+  addList(command, "-D", sources.defines, "NAME[=VALUE]", "Define a macro");
+  addText(command, "--max-memory", sources.maxMemory, "SIZE", "Refuse a kernel that needs more");
+  addList(command, "-W", sources.warningFlags, "no-error=NAME", "Lower an error to a warning");
+  command.add_flag("--no-infer", sources.noInfer, "Build the source as written, as Vitis would");
+}
+
 /// The options that shape the graph.
 void addGraphOptions(CLI::App &command, SourceArguments &sources) {
   addText(command, "--top", sources.top, "NAME", "The function to turn into hardware");
-  addList(command, "-I", sources.includeFolders, "DIR", "Search DIR for headers");
-  addList(command, "-D", sources.defines, "NAME[=VALUE]", "Define a macro");
+  addCompilerOptions(command, sources);
+  addList(command, "--kernel-cflag", sources.kernelFlags, "FLAG",
+          "Compile the kernel, but not the testbench, with FLAG");
   addText(command, "--std", sources.standard, "STANDARD", "C++ standard; -std= works too");
   addText(command, "--clock", sources.clock, "PERIOD", "Clock period or rate, such as 200MHz");
   addText(command, "--device", sources.device, "FAMILY", "xcup, xc7, ice40 or generic");
-  addText(command, "--max-memory", sources.maxMemory, "SIZE", "Refuse a kernel that needs more");
   addList(command, "--directives", sources.directiveFiles, "FILE",
           "Tcl or hls_config.cfg file whose directives act as pragmas");
-  addList(command, "-W", sources.warningFlags, "no-error=NAME", "Lower an error to a warning");
-  command.add_flag("--no-infer", sources.noInfer, "Build the source as written, as Vitis would");
   addList(command, "--print-after", sources.printAfter, "PASS",
           "Print the graph after PASS, 'frontend' or 'all'")
       ->delimiter(',');
@@ -70,6 +77,21 @@ void addSourceOptions(CLI::App &command, SourceArguments &sources) {
   command.add_flag("--strict", sources.strict, "Fail if a loop misses its II");
 }
 
+void addRunOptions(CLI::App &command, Invocation &invocation) {
+  addText(command, "SCRIPT", invocation.run.script, "", "Tcl script or hls_config.cfg")
+      ->required()
+      ->check(CLI::Validator(CLI::ExistingFile).description(""));
+  command
+      .add_option("ARGUMENT", invocation.run.words,
+                  "The script's argv; or some of csim, csynth, cosim, package and --work_dir DIR")
+      ->type_name("");
+  addText(command, "-o,--output", invocation.run.outputFolder, "DIR", "Put each project in DIR");
+  addCompilerOptions(command, invocation.sources);
+  command.add_flag("--strict", invocation.sources.strict,
+                   "As for compile, and fail on a setting that weir does not act on");
+  command.positionals_at_end();
+}
+
 void addOptOptions(CLI::App &command, Invocation &invocation) {
   command
       .add_option("INPUT", invocation.sources.files,
@@ -84,8 +106,9 @@ void addOptOptions(CLI::App &command, Invocation &invocation) {
 
 void addVerifyOptions(CLI::App &command, VerifyArguments &verify) {
   constexpr uint64_t any = std::numeric_limits<int64_t>::max();
-  addList(command, "--tb", verify.testbenches, "FILE", "A file of your testbench, which has main()")
-      ->check(CLI::Validator(CLI::ExistingFile).description(""));
+  addList(command, "--tb", verify.testbenches, "FILE",
+          "A source, data file or folder of your testbench")
+      ->check(CLI::Validator(CLI::ExistingPath).description(""));
   addList(command, "--tb-cflag", verify.compilerFlags, "FLAG", "Compile the testbench with FLAG");
   addList(command, "--tb-link", verify.linkerFlags, "LIBRARY", "Link the testbench with LIBRARY");
   addNumber(command, "--stall", verify.stallPercent, 0U, 99U,
@@ -143,6 +166,7 @@ void describeCommands(CLI::App &app, Invocation &invocation) {
   CLI::App &compile =
       add("compile", Action::Compile, "Make HLS C++, SystemVerilog, a testbench and a report");
   addSourceOptions(compile, invocation.sources);
+  compile.add_flag("--ip", invocation.sources.writeIp, "Also write ip/, for a block design");
   addText(compile, "--depfile", invocation.sources.depfile, "FILE",
           "List the files that were read, for Make or Ninja");
   addText(compile, "--depfile-target", invocation.sources.depfileTarget, "FILE",
@@ -155,6 +179,7 @@ void describeCommands(CLI::App &app, Invocation &invocation) {
   addSourceOptions(synth, invocation.sources);
   synth.add_flag("--netlist", invocation.netlist, "Also write the mapped design as Verilog");
   addOptOptions(add("opt", Action::Opt, "Run some passes, and print the graph"), invocation);
+  addRunOptions(add("run", Action::Run, "Run a Vitis project's own script"), invocation);
   CLI::App &regress = add("regress", Action::Regress, "Verify every config of a suite");
   addSuiteOptions(regress, invocation.suite);
   addRegressOptions(regress, invocation.suite);
@@ -182,7 +207,7 @@ std::variant<Invocation, int> parseCommandLine(const std::vector<std::string> &w
     invocation.verify.testbenchArguments.assign(end + 1, words.end());
   std::vector<std::string> reversed(std::make_reverse_iterator(end), words.rend());
   for (std::string &word : reversed)
-    if (word.starts_with("-std="))
+    if (word.starts_with("-std=") && words.front() != "run")
       word.insert(0, "-");
   try {
     app.parse(reversed);

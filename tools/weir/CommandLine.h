@@ -7,11 +7,23 @@
 namespace weir {
 
 struct Invocation {
-  enum class Action { Compile, Verify, Synth, Opt, Regress, Explore, Doctor, Version, IncludeDir };
+  enum class Action {
+    Compile,
+    Verify,
+    Synth,
+    Opt,
+    Run,
+    Regress,
+    Explore,
+    Doctor,
+    Version,
+    IncludeDir
+  };
 
   Action action = Action::Compile;
   SourceArguments sources;
   VerifyArguments verify;
+  RunArguments run;
   SuiteArguments suite;
   std::vector<std::string> passes;
   bool netlist = false;

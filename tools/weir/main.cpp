@@ -5,6 +5,7 @@
 #include "weir/Flow/Explore.h"
 #include "weir/Flow/Opt.h"
 #include "weir/Flow/Regress.h"
+#include "weir/Flow/Run.h"
 #include "weir/Flow/Synth.h"
 #include "weir/Support/Installation.h"
 
@@ -28,6 +29,8 @@ void run(const Invocation &invocation) {
     return runSynth(compileOptionsFrom(invocation.sources), invocation.netlist);
   case Action::Opt:
     return runOpt(invocation.sources, invocation.passes);
+  case Action::Run:
+    return runProject(invocation.run, invocation.sources);
   case Action::Regress:
     return runRegress(invocation.suite);
   case Action::Explore:

@@ -164,8 +164,12 @@ Scope Expressions::scopeOf(const Lanes &lanes) {
 }
 
 std::string Expressions::loopOver(const Lane *lane, std::string_view counterType) {
-  return fmt::format("for ({0} {1} = 0; {1} < {2}; {1}++)", counterType,
-                     scopeOf({lane}).at(lane).str(), lane->count);
+  const std::string counter = scopeOf({lane}).at(lane).str();
+  if (lane->count <= vivadoLoopLimit)
+    return fmt::format("for ({0} {1} = 0; {1} < {2}; {1}++)", counterType, counter, lane->count);
+  return fmt::format("for ({0} {3} = 0; {3} < {2}; {3} += {4}) "
+                     "for ({0} {1} = {3}; {1} < {2} && {1} < {3} + {4}; {1}++)",
+                     counterType, counter, lane->count, claim(counter + "_first"), vivadoLoopLimit);
 }
 
 Index Expressions::instanceIn(const Lanes &lanes, const Scope &scope) {

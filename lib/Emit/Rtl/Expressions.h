@@ -6,6 +6,9 @@
 
 namespace weir::rtl {
 
+/// Vivado refuses a loop with more trips, or drops the `initial` block that holds it.
+constexpr uint64_t vivadoLoopLimit = 65536;
+
 using namespace hardware;
 
 /// A sum of Verilog integers, each times a factor.

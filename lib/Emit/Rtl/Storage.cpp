@@ -7,9 +7,6 @@
 namespace weir::rtl {
 namespace {
 
-/// Vivado drops an `initial` block whose loop has more trips.
-constexpr uint64_t vivadoLoopLimit = 65536;
-
 std::string imageOf(const Ram &ram, uint64_t copy) {
   const unsigned digits = llvm::divideCeil(ram.width, 4);
   std::string image;

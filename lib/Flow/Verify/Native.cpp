@@ -15,21 +15,24 @@ Words codeFlags() { return {"-O1", "-fPIC", "-ffp-contract=off"}; }
 
 /// Gives C++ the meaning that it has in hardware: sums wrap, each floating-point operation rounds,
 /// an endless loop stays, and a scalar that was never set is zero.
+Words hardwareFlags(const Toolchain &tools) {
+  return codeFlags() + Words{"-fwrapv",
+                             "-fno-finite-loops",
+                             "-fno-strict-aliasing",
+                             "-fno-strict-return",
+                             "-ftrivial-auto-var-init=zero",
+                             "-Wno-invalid-constexpr",
+                             "-fconstexpr-steps=2147483647",
+                             "-fbracket-depth=4096",
+                             "-I" + tools.library.string()};
+}
+
 Words kernelFlags(const Toolchain &tools, const Design &design) {
   // The compiler would otherwise fold calls with the host's own library.
   const Words math = usesMathLibrary(*design.kernel, *design.hlsBody)
                          ? Words{"-fno-builtin", "-frounding-math"}
                          : Words{};
-  return math + codeFlags() +
-         Words{"-fwrapv",
-               "-fno-finite-loops",
-               "-fno-strict-aliasing",
-               "-fno-strict-return",
-               "-ftrivial-auto-var-init=zero",
-               "-Wno-invalid-constexpr",
-               "-fconstexpr-steps=2147483647",
-               "-fbracket-depth=4096",
-               "-I" + tools.library.string()};
+  return math + hardwareFlags(tools);
 }
 
 bool isC(const fs::path &path) { return path.extension() == ".c"; }
@@ -47,18 +50,27 @@ struct UserFile {
   Toolchain::Object object;
 };
 
-Words flagsFor(const UserFile &file, const Toolchain &tools, const Design &design,
-               const SourceOptions &source, const VerifyOptions &options) {
-  Words flags = kernelFlags(tools, design) + languageFlags(file.path, source.standard);
+Words userFlags(const UserFile &file, const SourceOptions &source, const VerifyOptions &options) {
+  Words flags = languageFlags(file.path, source.standard);
   for (const std::string &folder : source.includeFolders)
     flags.push_back("-I" + folder);
   for (const std::string &define : source.defines)
     flags.push_back("-D" + define);
-  if (!file.isKernel) {
-    for (const fs::path kernelFile : source.files)
-      flags.push_back("-iquote" + (kernelFile.parent_path() / ".").string());
-    return flags + options.compilerFlags;
-  }
+  for (const auto *byFile : {&source.fileFlags, &options.fileFlags})
+    if (const auto own = byFile->find(file.path); own != byFile->end())
+      flags = flags + own->second;
+  if (file.isKernel)
+    return flags;
+  for (const fs::path kernelFile : source.files)
+    flags.push_back("-iquote" + (kernelFile.parent_path() / ".").string());
+  return flags + options.compilerFlags;
+}
+
+Words flagsFor(const UserFile &file, const Toolchain &tools, const Design &design,
+               const SourceOptions &source, const VerifyOptions &options) {
+  Words flags = kernelFlags(tools, design) + userFlags(file, source, options);
+  if (!file.isKernel)
+    return flags;
   flags.push_back("-fsanitize=array-bounds,shift-exponent,integer-divide-by-zero,"
                   "float-cast-overflow");
   flags.push_back("-fsanitize-ignorelist=" + (tools.library / "sim/unchecked.txt").string());
@@ -183,6 +195,21 @@ fs::path buildProgram(const Toolchain &tools, const CompileOptions &compile,
       words + others + options.linkerFlags +
           Words{"-rdynamic", "-pthread", "-Wl,--wrap=main,--wrap=" + design.kernel->symbol},
       ".program");
+}
+
+fs::path buildPlainProgram(const Toolchain &tools, const SourceOptions &source,
+                           const VerifyOptions &options) {
+  std::vector<UserFile> files = userFiles(source, options);
+  forEachInParallel(files.size(), 0, [&](size_t job) {
+    UserFile &file = files[job];
+    file.object =
+        tools.compile({file.path, hardwareFlags(tools) + userFlags(file, source, options)});
+  });
+  Words objects;
+  for (const UserFile &file : files)
+    if (llvm::none_of(files, [&](const UserFile &other) { return includes(other, file); }))
+      objects.push_back(file.object.path);
+  return tools.link(objects + options.linkerFlags + Words{"-pthread"}, ".program");
 }
 
 fs::path buildHlsLibrary(const Toolchain &tools, const fs::path &folder, const Design &design) {

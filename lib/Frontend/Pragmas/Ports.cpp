@@ -16,6 +16,12 @@ using Terms = std::vector<Extent::Term>;
 /// A scalar by reference starts so, and keeps it only if it is both read and written.
 constexpr Protocol undecided = Protocol::OutValid;
 
+constexpr std::pair<const char *, unsigned Port::*> masterOptions[] = {
+    {"max_read_burst_length", &Port::maxReadBurst},
+    {"max_write_burst_length", &Port::maxWriteBurst},
+    {"num_read_outstanding", &Port::readsOutstanding},
+    {"num_write_outstanding", &Port::writesOutstanding}};
+
 std::optional<Protocol> protocolOf(llvm::StringRef mode) {
   return llvm::StringSwitch<std::optional<Protocol>>(mode)
       .Cases({"ap_none", "ap_stable"}, Protocol::None)
@@ -91,8 +97,10 @@ const Shape *accessedShape(ShapeTable &shapes, const PortUse &use) {
 
 class PortBuilder {
 public:
-  PortBuilder(Lifting &owner, PragmaLog &target)
-      : lifting(owner), log(target), kernel(target.kernel) {
+  PortBuilder(Lifting &owner, PragmaLog &target, const PortDefaults &given)
+      : lifting(owner), log(target), kernel(target.kernel), defaults(given) {
+    if (defaults.isKernelFlow)
+      kernel.control = BlockProtocol::Chain;
     for (auto [parameter, use] : llvm::zip(lifting.signature.parameters, findPortUses(lifting))) {
       Port &port = add(parameter);
       Request &request = requests[&port];
@@ -127,6 +135,9 @@ public:
       else if (use.is("alias"))
         applyAlias(use);
 
+    if (defaults.isKernelFlow)
+      chooseKernelBundle();
+
     std::vector<const Shape *> words;
     for (Port &port : kernel.ports)
       if (const Shape *word = finish(port); startsArgument(port))
@@ -155,6 +166,10 @@ private:
     port.declaration = parameter.declaration;
     port.passing = parameter.passing;
     port.shape = parameter.dimensions;
+    for (const auto &[option, field] : masterOptions)
+      if (const auto given = defaults.masterOptions.find(option);
+          given != defaults.masterOptions.end())
+        port.*field = given->second;
     requests[&port].element = parameter.element;
     return port;
   }
@@ -266,7 +281,9 @@ private:
       kernel.control = BlockProtocol::Chain;
     else if (mode == "ap_ctrl_none")
       kernel.control = BlockProtocol::None;
-    else if (mode != "ap_ctrl_hs" && !mode.empty())
+    else if (mode == "ap_ctrl_hs")
+      kernel.control = BlockProtocol::Handshake;
+    else if (!mode.empty())
       log.ignore(pragma, fmt::format("'return' cannot have mode {}", mode));
   }
 
@@ -307,11 +324,8 @@ private:
       return;
     const std::string offset = llvm::StringRef(source.word("offset")).lower();
     port.offsetBundle = offset == "direct" || offset == "off" ? "" : "control";
-    port.maxReadBurst = log.count(use, "max_read_burst_length").value_or(port.maxReadBurst);
-    port.maxWriteBurst = log.count(use, "max_write_burst_length").value_or(port.maxWriteBurst);
-    port.readsOutstanding = log.count(use, "num_read_outstanding").value_or(port.readsOutstanding);
-    port.writesOutstanding =
-        log.count(use, "num_write_outstanding").value_or(port.writesOutstanding);
+    for (const auto &[option, field] : masterOptions)
+      port.*field = log.count(use, option).value_or(port.*field);
   }
 
   void applyAlias(const PragmaUse &use) {
@@ -429,6 +443,28 @@ private:
     port->extents[*dimension - 1].divisor = divisor;
   }
 
+  /// A kernel has one `s_axilite` bundle, which any of its pragmas may name.
+  void chooseKernelBundle() {
+    for (const PragmaUse &use : uses)
+      if (use.is("interface") && use.source.word("mode") == "s_axilite" &&
+          use.source.find("bundle"))
+        kernelBundle = use.source.word("bundle");
+    if (kernel.controlBundle.empty() && kernel.control != BlockProtocol::None)
+      kernel.controlBundle = kernelBundle;
+  }
+
+  void chooseKernelDefault(Port &port) {
+    if (port.passing == Passing::Stream) {
+      port.protocol = Protocol::Axis;
+    } else if (!port.shape.empty()) {
+      port.protocol = Protocol::AxiMaster;
+      port.offsetBundle = kernelBundle;
+    } else if (port.passing != Passing::Return) {
+      port.protocol = Protocol::AxiLite;
+      port.bundle = kernelBundle;
+    }
+  }
+
   void chooseDefault(Port &port) {
     const PortUse &use = requests[&port].use;
     if (isArrayOfOne(port) && isSplitCompletely(port))
@@ -437,7 +473,9 @@ private:
         (use.stray || use.identityTest || use.addressUse ||
          (port.isReinterpreted && use.unit != 0)))
       port.shape = {0};
-    if (port.passing == Passing::Stream) {
+    if (defaults.isKernelFlow) {
+      chooseKernelDefault(port);
+    } else if (port.passing == Passing::Stream) {
       port.protocol = Protocol::Fifo;
     } else if (!port.shape.empty() && port.shape.front() != 0) {
       port.protocol = Protocol::Memory;
@@ -571,15 +609,18 @@ private:
   Lifting &lifting;
   PragmaLog &log;
   Kernel &kernel;
+  const PortDefaults &defaults;
   std::vector<PragmaUse> uses;
+  std::string kernelBundle = "control";
   unsigned aliasGroups = 0;
   llvm::DenseMap<const Port *, Request> requests;
 };
 
 } // namespace
 
-std::vector<const Shape *> createPorts(Lifting &lifting, Objects &objects, PragmaLog &log) {
-  return PortBuilder(lifting, log).run(objects);
+std::vector<const Shape *> createPorts(Lifting &lifting, Objects &objects, PragmaLog &log,
+                                       const PortDefaults &defaults) {
+  return PortBuilder(lifting, log, defaults).run(objects);
 }
 
 Port &portAt(Kernel &kernel, size_t index) {

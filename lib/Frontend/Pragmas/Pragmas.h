@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Frontend/Import/Importer.h"
+#include "weir/Frontend/Frontend.h"
 
 namespace weir::frontend {
 
@@ -32,7 +33,8 @@ private:
 };
 
 /// Creates the ports from the signature and the `interface` pragmas. Returns their packed words.
-std::vector<const Shape *> createPorts(Lifting &lifting, Objects &objects, PragmaLog &log);
+std::vector<const Shape *> createPorts(Lifting &lifting, Objects &objects, PragmaLog &log,
+                                       const PortDefaults &defaults);
 /// Sets what depends on how the body uses each port.
 void finishPorts(Kernel &kernel, const Importer &importer);
 
