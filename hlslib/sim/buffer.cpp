@@ -45,6 +45,8 @@ void Buffer::save(FILE *file) const {
 }
 
 void *Buffer::fillArray(bool guardsStart) {
+  if (port.isAddressUsed && isGiven && elements.empty())
+    return nullptr;
   const uint64_t declared = declaredElements(port);
   const size_t given = isGiven ? elements.size() : 0;
   elements.resize(given);

@@ -204,7 +204,10 @@ void Steering::mutate() {
   const Port &port = buffer->port;
   buffer->style = chooseStyle(port, random.below(8), random.below(4), random);
   Bytes &elements = buffer->elements;
-  if (!elements.empty() && random.chance(40))
+  // No elements stand for a null pointer.
+  if (port.isAddressUsed && random.chance(30))
+    elements.clear();
+  else if (!elements.empty() && random.chance(40))
     drawElement(port, buffer->style, random,
                 &elements[random.below(elements.size() / port.bytes) * port.bytes]);
   else

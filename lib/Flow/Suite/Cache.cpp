@@ -29,11 +29,21 @@ std::set<std::string> rivalsOf(const Config &config, const std::set<std::string>
     for (const std::string &file : *files)
       searched.insert((config.folder / file).parent_path());
   std::set<std::string> rivals;
-  for (const fs::path &folder : searched)
-    for (const std::string &input : inputs)
-      if (!input.starts_with("/usr/"))
-        rivals.insert(folder / fs::path(input).filename());
+  for (const llvm::StringRef input : inputs)
+    for (llvm::StringRef tail = input.ltrim('/'); !tail.empty() && !input.starts_with("/usr/");
+         tail = tail.split('/').second)
+      for (const fs::path &folder : searched)
+        rivals.insert(folder / tail.str());
   return rivals;
+}
+
+/// Whether the compiler may find headers that are not among an outcome's inputs.
+bool hasOtherHeaders(const Config &config) {
+  return llvm::any_of(std::array{"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"},
+                      [](const char *name) { return std::getenv(name) != nullptr; }) ||
+         llvm::any_of(config.verify.compilerFlags, [](llvm::StringRef flag) {
+           return flag.starts_with_insensitive("-i") || flag.starts_with("--include");
+         });
 }
 
 } // namespace
@@ -78,7 +88,8 @@ fs::path OutcomeCache::outcomeFile(const Config &config, const std::set<std::str
 
 std::optional<Outcome> OutcomeCache::find(const Config &config) {
   const fs::path listing = inputsFile(config);
-  if (std::error_code absent; suite.noCache || !fs::exists(listing, absent))
+  if (std::error_code absent;
+      suite.noCache || hasOtherHeaders(config) || !fs::exists(listing, absent))
     return std::nullopt;
   std::optional<Outcome> outcome =
       readOutcome(outcomeFile(config, parseDepfile(readFile(listing))));
@@ -94,8 +105,8 @@ void OutcomeCache::store(const Config &config, const Outcome &outcome) {
     const fs::file_time_type written = fs::last_write_time(file, absent);
     return !absent && (written < started || written > fs::file_time_type::clock::now());
   };
-  if (!outcome.passed() || outcome.inputs.empty() || !isSteady(suite.file) ||
-      !llvm::all_of(outcome.inputs, isSteady))
+  if (!outcome.passed() || hasOtherHeaders(config) || outcome.inputs.empty() ||
+      !isSteady(suite.file) || !llvm::all_of(outcome.inputs, isSteady))
     return;
   llvm::json::Object entry = toJson(outcome);
   entry["inputs"] = llvm::json::Array();

@@ -191,7 +191,7 @@ void instrument(const std::filesystem::path &bitcode, const Instrumentation &opt
   simplify(module);
   listStatements(module, statements);
   if (options.marksConditions)
-    traceWideComparisons(module);
+    traceOtherComparisons(module);
   Tracer tracer(module);
   for (llvm::Function &function : module)
     if (!function.isDeclaration())
@@ -205,7 +205,7 @@ void instrument(const std::filesystem::path &bitcode, const Instrumentation &opt
 
 std::string keyOf(const Instrumentation &options) {
   // Raise this with each change to what this file or Statements.cpp makes.
-  constexpr unsigned version = 2;
+  constexpr unsigned version = 3;
   return fmt::format("instrumented {} {} {} {}", version, options.symbol, options.library,
                      options.marksConditions);
 }

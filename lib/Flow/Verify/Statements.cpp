@@ -1,5 +1,6 @@
 #include "Statements.h"
 
+#include <fmt/format.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -189,30 +190,37 @@ std::vector<std::string> markStatements(llvm::Module &module, const Instrumentat
   return marker.records;
 }
 
-void traceWideComparisons(llvm::Module &module) {
-  constexpr unsigned limbBits = 64;
+void traceOtherComparisons(llvm::Module &module) {
   llvm::IRBuilder<> builder(module.getContext());
-  llvm::Type *limb = builder.getInt64Ty();
+  const auto trace = [&](llvm::Instruction &comparison, unsigned shift, unsigned bits) {
+    builder.SetInsertPoint(&comparison);
+    llvm::Type *part = builder.getIntNTy(bits);
+    const auto partOf = [&](llvm::Value *operand) {
+      llvm::Type *whole = builder.getIntNTy(operand->getType()->getScalarSizeInBits());
+      return builder.CreateTrunc(builder.CreateLShr(builder.CreateBitCast(operand, whole), shift),
+                                 part);
+    };
+    const bool isConstant = llvm::isa<llvm::Constant>(comparison.getOperand(1));
+    const std::string name =
+        fmt::format("__sanitizer_cov_trace_{}cmp{}", isConstant ? "const_" : "", bits / 8);
+    builder.CreateCall(module.getOrInsertFunction(name, builder.getVoidTy(), part, part),
+                       {partOf(comparison.getOperand(1)), partOf(comparison.getOperand(0))});
+  };
   for (Function &function : module)
-    for (llvm::Instruction &comparison : llvm::instructions(function)) {
+    for (llvm::Instruction &instruction : llvm::instructions(function)) {
       // The library compares wide words by gathering the differences of their limbs.
-      const bool isOfLimbs = comparison.getOpcode() == llvm::Instruction::Xor &&
-                             comparison.getType() == limb && comparison.hasOneUse() &&
-                             comparison.user_back()->getOpcode() == llvm::Instruction::Or;
-      const bool isWide = llvm::isa<llvm::ICmpInst>(comparison) &&
-                          comparison.getOperand(0)->getType()->getScalarSizeInBits() > limbBits;
-      if (!isOfLimbs && !isWide)
+      const bool isOfLimbs = instruction.getOpcode() == llvm::Instruction::Xor &&
+                             instruction.getType()->isIntegerTy(64) && instruction.hasOneUse() &&
+                             instruction.user_back()->getOpcode() == llvm::Instruction::Or;
+      if (!isOfLimbs && !llvm::isa<llvm::CmpInst>(instruction))
         continue;
-      builder.SetInsertPoint(&comparison);
-      const auto trace =
-          module.getOrInsertFunction("__sanitizer_cov_trace_cmp8", builder.getVoidTy(), limb, limb);
-      for (unsigned shift = 0; shift <= (isWide ? limbBits : 0); shift += limbBits) {
-        const auto limbOf = [&](unsigned operand) {
-          return builder.CreateTrunc(builder.CreateLShr(comparison.getOperand(operand), shift),
-                                     limb);
-        };
-        builder.CreateCall(trace, {limbOf(0), limbOf(1)});
-      }
+      const llvm::Type *type = instruction.getOperand(0)->getType();
+      if (isOfLimbs || type->isDoubleTy() || type->isIntegerTy(128))
+        trace(instruction, 0, 64);
+      if (type->isIntegerTy(128))
+        trace(instruction, 64, 64);
+      if (type->isFloatTy())
+        trace(instruction, 0, 32);
     }
 }
 
