@@ -26,6 +26,11 @@ public:
         Bench::require(side.q, name + "_q" + index, &port, port.bits);
       sides.push_back(side);
     }
+    // Writes through two ports, or to several banks, have no order within a cycle.
+    const auto writes = [](const RamPort &side) { return static_cast<bool>(side.writeEnable); };
+    if (this->bank.suffix.empty() && std::count_if(sides.begin(), sides.end(), writes) == 1 &&
+        design.control != Control::None)
+      argument.shown = Shown::Writes;
   }
 
   void end() override {

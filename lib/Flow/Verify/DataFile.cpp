@@ -170,13 +170,22 @@ void readText(DataFile &file, StringRef text) {
     file.refuse("it is neither a .npy file nor UTF-8 text");
   text.consume_front("\xef\xbb\xbf");
   const char separator = text.contains(';') && !file.path.empty() ? ';' : ',';
+  // Of the last row that did not end with a separator.
+  size_t columns = 0;
   for (unsigned number = 1; !text.empty(); ++number) {
     const StringRef line = text.take_until([](char c) { return c == '\n' || c == '\r'; });
     text = text.drop_front(line.size());
     text.consume_front("\r");
     text.consume_front("\n");
-    const std::vector<DataFile::Number> found =
-        splitLine(file, withoutComment(line), number, separator);
+    const StringRef row = withoutComment(line).rtrim();
+    const std::vector<DataFile::Number> found = splitLine(file, row, number, separator);
+    const size_t cells = row.count(separator) + 1;
+    if (!row.ends_with(separator) && !row.empty()) {
+      columns = cells;
+    } else if (cells == columns && !found.empty() && isNumber(found.front().text)) {
+      const DataFile::Number last{"", number, static_cast<unsigned>(row.size() + 1)};
+      file.refuse("a cell is empty", &last);
+    }
     const bool isHeading = file.numbers.empty() && !text.empty() && llvm::all_of(found, isLabel);
     if (!isHeading)
       llvm::append_range(file.numbers, found);
