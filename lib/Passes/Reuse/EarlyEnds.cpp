@@ -1,4 +1,5 @@
 #include "weir/Analysis/ArrayUse.h"
+#include "weir/Analysis/Uses.h"
 #include "weir/Graph/Predicates.h"
 #include "weir/Passes/Reuse.h"
 
@@ -9,8 +10,10 @@ namespace weir {
 namespace {
 
 /// Whether `root` is computed from a value that `isSought`, in this iteration or an earlier one.
-bool dependsOn(const Op *root, llvm::function_ref<bool(const Op &)> isSought) {
+/// It follows values through local arrays, which may yet be promoted to variables.
+bool dependsOn(const Region &top, const Op *root, llvm::function_ref<bool(const Op &)> isSought) {
   llvm::SetVector<const Op *> seen;
+  llvm::DenseSet<const Memory *> memories;
   const auto add = [&](const Op *op) { return op != nullptr && seen.insert(op); };
   add(root);
   for (size_t next = 0; next < seen.size(); ++next) {
@@ -18,6 +21,11 @@ bool dependsOn(const Op *root, llvm::function_ref<bool(const Op &)> isSought) {
     if (isSought(op))
       return true;
     llvm::for_each(op.operands, add);
+    if (op.is(Opcode::Store))
+      add(op.predicate);
+    if (op.is(Opcode::Load) && !op.memory->port && memories.insert(op.memory).second)
+      for (const Op *access : accessesOf(top, *op.memory))
+        add(access->is(Opcode::Store) ? access : nullptr);
     if (op.is(Opcode::Variable) || op.is(Opcode::Result))
       llvm::for_each(std::array{carriedOf(&op).initial, carriedOf(&op).next}, add);
     if (op.is(Opcode::Result))
@@ -27,7 +35,9 @@ bool dependsOn(const Op *root, llvm::function_ref<bool(const Op &)> isSought) {
 }
 
 bool isData(const Op &op) {
-  return op.isEffect() && !(op.memory && op.memory->role == Memory::Role::Rom);
+  const Memory *memory = op.memory;
+  return op.isEffect() &&
+         (!memory || memory->port || (memory->isStatic && memory->role != Memory::Role::Rom));
 }
 
 /// Whether `op` takes the field `last` out of a word from a port.
@@ -44,13 +54,13 @@ bool isTlast(const Op &op) {
 }
 
 /// Whether `guard` is false for good once TLAST has been seen, as in `if (!done)`.
-bool waitsForTlast(const Op *guard, const Loop &loop) {
+bool waitsForTlast(const Region &top, const Op *guard, const Loop &loop) {
   return llvm::any_of(loop.carried, [&](const Carried &flag) {
     const Op *now = flag.variable;
     return now->width() == 1 &&
            ((excludes(guard, now) && implies(now, flag.next)) ||
             (implies(guard, now) && implies(flag.next, now))) &&
-           dependsOn(flag.next, isTlast);
+           dependsOn(top, flag.next, isTlast);
   });
 }
 
@@ -107,16 +117,18 @@ llvm::ArrayRef<Loop *> walkingLoops(const Op &access, llvm::ArrayRef<Loop *> loo
 } // namespace
 
 void findEarlyEnds(Kernel &kernel, PassContext & /*context*/) {
-  walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> loops) {
+  const Region &top = kernel.body->top;
+  walkNested(top, [&](const Op &op, llvm::ArrayRef<Loop *> loops) {
     if (!op.isAccess() || !isStreamed(*op.memory) || op.memory->port->endsEarly)
       return;
     for (const Loop *loop : walkingLoops(op, loops)) {
       // A flag of this loop reaches an inner one as the initial value of its own.
       const auto isGuarded = [&](const Loop *inner) {
-        return waitsForTlast(inner->op->predicate, *loop) || waitsForTlast(op.predicate, *inner);
+        return waitsForTlast(top, inner->op->predicate, *loop) ||
+               waitsForTlast(top, op.predicate, *inner);
       };
-      op.memory->port->endsEarly |= dependsOn(loop->repeat, isData) ||
-                                    dependsOn(loop->count(), isData) ||
+      op.memory->port->endsEarly |= dependsOn(top, loop->repeat, isData) ||
+                                    dependsOn(top, loop->count(), isData) ||
                                     std::any_of(llvm::find(loops, loop), loops.end(), isGuarded);
     }
   });

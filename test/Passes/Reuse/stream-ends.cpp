@@ -141,3 +141,19 @@ void any(const int in[64], bool out[1]) {
     found = found || in[i] == 7;
   out[0] = found;
 }
+
+// Bounds that only pass through an array are not data.
+// CHECK-LABEL: configured:
+// CHECK-NOT: data can end
+// CHECK: in moves rows, cols
+void configured(const int in[8][8], int out[8][8], int rows, int cols) {
+  STREAMS;
+  int sizes[2];
+  for (int axis = 0; axis < 2; ++axis) {
+#pragma HLS unroll
+    sizes[axis] = axis == 0 ? rows : cols;
+  }
+  for (int y = 0; y < sizes[0]; ++y)
+    for (int x = 0; x < sizes[1]; ++x)
+      out[y][x] = in[y][x] + 1;
+}
