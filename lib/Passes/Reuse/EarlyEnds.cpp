@@ -1,3 +1,5 @@
+#include "EarlyEnds.h"
+
 #include "weir/Analysis/ArrayUse.h"
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Predicates.h"
@@ -115,6 +117,27 @@ llvm::ArrayRef<Loop *> walkingLoops(const Op &access, llvm::ArrayRef<Loop *> loo
 }
 
 } // namespace
+
+bool reuse::endsByArguments(const Kernel &kernel, const Memory &memory) {
+  const Region &top = kernel.body->top;
+  const auto isInput = [](const Op &op) { return op.is(Opcode::Input); };
+  bool ends = false;
+  bool starts = false;
+  walkNested(top, [&](const Op &op, llvm::ArrayRef<Loop *> loops) {
+    if (!op.isAccess() || op.memory != &memory)
+      return;
+    for (const Loop *loop : walkingLoops(op, loops))
+      ends |= dependsOn(top, loop->repeat, isInput) || dependsOn(top, loop->count(), isInput);
+    for (const Op *subscript : op.subscripts())
+      forEachSource(subscript, [&](const Op &source) {
+        const Op *first = &source;
+        while (first->is(Opcode::Variable))
+          first = carriedOf(first).initial;
+        starts |= !first->is(Opcode::Result) && dependsOn(top, first, isInput);
+      });
+  });
+  return ends && !starts;
+}
 
 void findEarlyEnds(Kernel &kernel, PassContext & /*context*/) {
   const Region &top = kernel.body->top;

@@ -1,4 +1,5 @@
 #include "BufferChoice.h"
+#include "EarlyEnds.h"
 #include "Normalize.h"
 #include "weir/Passes/Dataflow.h"
 #include "weir/Passes/Reuse.h"
@@ -440,6 +441,9 @@ private:
     const bool isOutput = use.users.front().writes() || (port.isWritten && !port.isRead);
     port.isWritten = isOutput;
     port.isRead = !isOutput;
+    // A bound that no extent can state, such as `1 << n`, ends the stream as data would.
+    port.endsEarly |= memory.dimensions.size() == 1 && use.frame.isConstant() &&
+                      port.extents.empty() && endsByArguments(kernel, memory);
     // Tasks that share a port pass all of it on to each other.
     port.endsEarly = port.endsEarly && use.users.size() == 1 &&
                      !demandOf(use, use.users.front(), 1).accesses.empty() && !use.reachesEnd();
@@ -471,11 +475,10 @@ private:
     if (port.extents.empty())
       port.extents = use.sourceExtents();
     if (port.endsEarly)
-      context.diagnostics.report(remark(
-          "stream-ends-early", memory.location,
-          fmt::format("data can end the loop over '{}', so it moves only up to the last element "
-                      "that is {}",
-                      memory.name, isOutput ? "written" : "read")));
+      context.diagnostics.report(remark("stream-ends-early", memory.location,
+                                        fmt::format("the loop over '{}' may end early, so it moves "
+                                                    "only up to the last element that is {}",
+                                                    memory.name, isOutput ? "written" : "read")));
     finish(editor, use, choices);
     port.channel = stream.channel;
     port.memory = nullptr;

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <cmath>
+
 namespace weir::reuse {
 namespace {
 
@@ -173,7 +175,21 @@ private:
   }
 
   Linear addressOf(const Access &access) const {
-    return collapsed.addressOf(access.subscripts).front();
+    Linear address = collapsed.addressOf(access.subscripts).front();
+    const auto isPlain = [](const Linear::Term &term) { return term.atom->isLeaf(); };
+    const auto isKnown = [&](const Linear::Term &term) {
+      return isIndexFunction(term.atom, access.site.loops);
+    };
+    if (llvm::all_of(address.terms, isPlain) || !llvm::all_of(address.terms, isKnown))
+      return address;
+    // A quotient may be exact, as in `out[i / 2]` with `i += 2`.
+    Linear affine;
+    for (const auto [loop, slope] :
+         llvm::zip(access.site.loops, slopesOf(address, access.site.loops)))
+      if (slope != 0)
+        affine = plus(affine, formOf(loop->index), std::llround(slope));
+    const Range rest = demand.sets->bounds(access.site, plus(address, affine, -1));
+    return rest && rest->isPoint() ? plus(affine, {static_cast<int64_t>(rest->low)}) : address;
   }
 
   /// The element of the loop's first access, from what is known at the top of an iteration.

@@ -8,8 +8,8 @@
 using Word = ap_axiu<32, 0, 0, 0>;
 
 // CHECK-LABEL: broken:
-// CHECK-NEXT: data can end the loop over 'in'
-// CHECK-NEXT: data can end the loop over 'out'
+// CHECK-NEXT: the loop over 'in' may end early
+// CHECK-NEXT: the loop over 'out' may end early
 // CHECK-NEXT: stores nothing
 void broken(const Word in[64], Word out[64]) {
   STREAMS;
@@ -22,8 +22,8 @@ void broken(const Word in[64], Word out[64]) {
 }
 
 // CHECK-LABEL: walked:
-// CHECK-NEXT: data can end the loop over 'in'
-// CHECK-NEXT: data can end the loop over 'out'
+// CHECK-NEXT: the loop over 'in' may end early
+// CHECK-NEXT: the loop over 'out' may end early
 // CHECK-NEXT: stores nothing
 void walked(const Word *in, Word *out) {
 #pragma HLS interface axis port=in depth=64
@@ -37,7 +37,7 @@ void walked(const Word *in, Word *out) {
 }
 
 // CHECK-LABEL: flagged:
-// CHECK-NEXT: data can end the loop over 'in'
+// CHECK-NEXT: the loop over 'in' may end early
 // CHECK-NEXT: stores nothing
 void flagged(const Word in[64], int out[1]) {
   STREAMS;
@@ -53,7 +53,7 @@ void flagged(const Word in[64], int out[1]) {
 }
 
 // CHECK-LABEL: unrolled:
-// CHECK-NEXT: data can end the loop over 'in'
+// CHECK-NEXT: the loop over 'in' may end early
 // CHECK-NEXT: stores nothing
 void unrolled(const Word in[8], int out[1]) {
   STREAMS;
@@ -68,8 +68,8 @@ void unrolled(const Word in[8], int out[1]) {
 }
 
 // CHECK-LABEL: nested:
-// CHECK-NEXT: data can end the loop over 'in'
-// CHECK-NEXT: data can end the loop over 'out'
+// CHECK-NEXT: the loop over 'in' may end early
+// CHECK-NEXT: the loop over 'out' may end early
 // CHECK-NEXT: stores nothing
 void nested(const Word in[6][10], int out[6][10]) {
   STREAMS;
@@ -82,8 +82,8 @@ void nested(const Word in[6][10], int out[6][10]) {
 }
 
 // CHECK-LABEL: header:
-// CHECK-NEXT: data can end the loop over 'in'
-// CHECK-NEXT: data can end the loop over 'out'
+// CHECK-NEXT: the loop over 'in' may end early
+// CHECK-NEXT: the loop over 'out' may end early
 // CHECK-NEXT: stores nothing
 void header(const int in[64], int out[63]) {
   STREAMS;
@@ -92,10 +92,47 @@ void header(const int in[64], int out[63]) {
     out[i] = in[i + 1];
 }
 
+// CHECK-LABEL: paired:
+// CHECK-NEXT: the loop over 'in' may end early
+// CHECK-NEXT: the loop over 'out' may end early
+// CHECK-NEXT: stores nothing
+void paired(const Word in[64], int out[32]) {
+  STREAMS;
+  for (int i = 0; i < 64; i += 2) {
+    const Word first = in[i];
+    const Word second = in[i + 1];
+    out[i / 2] = first.data + second.data;
+    if (second.last)
+      break;
+  }
+}
+
+// No sum of products states these bounds.
+// CHECK-LABEL: power:
+// CHECK-NEXT: the loop over 'in' may end early
+// CHECK-NEXT: the loop over 'out' may end early
+// CHECK-NEXT: stores nothing
+// CHECK-LABEL: uncounted:
+// CHECK-NEXT: the loop over 'in' may end early
+// CHECK-NEXT: the loop over 'out' may end early
+// CHECK-NEXT: stores nothing
+void power(const int in[64], int out[64], int order) {
+  STREAMS;
+  for (int i = 0; i < 1 << (order & 3); ++i)
+    out[i] = in[i] + 1;
+}
+
+void uncounted(const int in[63], int out[63], uint64_t n) {
+  STREAMS;
+  for (uint64_t i = 0; i < n; i += 3)
+    for (int k = 0; k < 3; ++k)
+      out[i + k] = in[i + k] + 1;
+}
+
 // Out of order, beats move on demand.
 // CHECK-LABEL: swapped:
-// CHECK: data can end the loop over 'in'
-// CHECK: data can end the loop over 'out'
+// CHECK: the loop over 'in' may end early
+// CHECK: the loop over 'out' may end early
 // CHECK: in_frame: 60 x
 // CHECK: out_frame: 60 x
 void swapped(const Word in[30][2], int out[30][2]) {
@@ -111,9 +148,9 @@ void swapped(const Word in[30][2], int out[30][2]) {
 
 // Each row has its own end, a table is read again and again, and `||` only spares work.
 // CHECK-LABEL: rows:
-// CHECK-NOT: data can end
+// CHECK-NOT: may end early
 // CHECK-LABEL: table:
-// CHECK-NOT: data can end
+// CHECK-NOT: may end early
 // CHECK-LABEL: any:
 // CHECK-NEXT: stores nothing
 void rows(const int in[4][8], int out[4]) {
@@ -144,7 +181,7 @@ void any(const int in[64], bool out[1]) {
 
 // Bounds that only pass through an array are not data.
 // CHECK-LABEL: configured:
-// CHECK-NOT: data can end
+// CHECK-NOT: may end early
 // CHECK: in moves rows, cols
 void configured(const int in[8][8], int out[8][8], int rows, int cols) {
   STREAMS;

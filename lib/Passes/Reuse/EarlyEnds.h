@@ -1,0 +1,10 @@
+#pragma once
+
+#include "weir/Graph/Kernel.h"
+
+namespace weir::reuse {
+
+/// Whether arguments decide where the loops over `memory` end, and not where they start.
+bool endsByArguments(const Kernel &kernel, const Memory &memory);
+
+} // namespace weir::reuse
