@@ -3,9 +3,11 @@
 
 #include "weir/Analysis/Polynomial.h"
 #include "weir/Analysis/Uses.h"
+#include "weir/Graph/Predicates.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace weir::reuse {
 namespace {
@@ -57,6 +59,67 @@ private:
   Op &variable;
 };
 
+/// The step of `for (unsigned i = a; i < n; i += step)`, where that is a power of two. Such a loop
+/// has no trip count only because `i` might wrap, and it would then never end.
+std::optional<uint64_t> unsignedStepOf(const Op &counter) {
+  const Loop &loop = *counter.loop;
+  const Carried &carried = carriedOf(&counter);
+  const Op &test = *loop.repeat;
+  const Op &next = *carried.next;
+  const auto isGuarded = [&](const Op *op) {
+    return !op->isEffect() || implies(op->predicate, &test);
+  };
+  if (loop.count() || counter.width() < 32 || !test.is(Opcode::ULt) ||
+      test.operands[0] != &counter || !isIndexFunction(test.operands[1], {}) ||
+      !next.is(Opcode::Add) || next.operands[0] != &counter || !llvm::all_of(loop.body, isGuarded))
+    return std::nullopt;
+  const auto step = next.operands[1]->asConstant();
+  return step && llvm::isPowerOf2_64(*step) ? step : std::nullopt;
+}
+
+class StrideCounter : public Editor {
+public:
+  StrideCounter(Kernel &target, Op &counter, uint64_t stride)
+      : Editor(target), variable(counter), step(stride) {}
+
+private:
+  void rewriteLoop(Loop &old) override {
+    if (&old != variable.loop)
+      return copyLoop(old);
+    Op *first = map(carriedOf(&variable).initial);
+    Op *end = recompute(old.repeat->operands[1]);
+    Op *last = build.withConstant(Opcode::Sub, build.sub(end, first), 1);
+    last = build.withConstant(Opcode::LShr, last, llvm::Log2_64(step));
+    Op *count = build.select(build.compare(Opcode::ULt, first, end),
+                             build.withConstant(Opcode::Add, last, 1), build.zero(last->type));
+    Op *runs = map(old.op->predicate);
+    Loop &loop = build.beginLoop(*old.info, runs, count);
+    std::vector<Op *> variables;
+    for (const Carried &carried : old.carried) {
+      const Op &each = *carried.variable;
+      variables.push_back(Builder::named(
+          build.addVariable(loop, map(carried.initial), each.lanes, each.range), each));
+      bind(&each, variables.back());
+    }
+    replace(old.repeat, [&] { return build.boolean(true); });
+    rewriteRegion(old.body);
+    for (const auto [carried, each] : llvm::zip(old.carried, variables))
+      Builder::setNext(each, map(carried.next));
+    build.endLoop();
+    // The iteration that fails the test has no effects, but it does set the results.
+    for (const auto [carried, each] : llvm::zip(old.carried, variables))
+      bind(carried.variable, Builder::resultOf(each));
+    const llvm::SaveAndRestore idle(guard, build.boolean(false));
+    replace(old.repeat, [&] { return build.boolean(false); });
+    rewriteRegion(old.body);
+    for (const Carried &carried : old.carried)
+      bind(carried.result, build.select(runs, map(carried.next), map(carried.initial)));
+  }
+
+  Op &variable;
+  const uint64_t step;
+};
+
 } // namespace
 
 std::vector<Op *> countersOf(const Kernel &kernel, const Memory &memory) {
@@ -75,6 +138,15 @@ std::vector<Op *> countersOf(const Kernel &kernel, const Memory &memory) {
     addSources(carried.next);
   }
   return counters.takeVector();
+}
+
+bool countUnsignedLoop(Kernel &kernel, const Memory &memory) {
+  for (Op *counter : countersOf(kernel, memory))
+    if (const auto step = unsignedStepOf(*counter)) {
+      StrideCounter(kernel, *counter, *step).run();
+      return true;
+    }
+  return false;
 }
 
 bool solveCounter(Kernel &kernel, const Memory &memory) {

@@ -227,8 +227,8 @@ std::unique_ptr<Body> normalizeAccesses(Kernel &kernel, const Memory &memory, bo
   }
   const auto takeStep = [&] {
     recoverSubscriptsOf(kernel, memory);
-    return solveCounter(kernel, memory) || splitAddressChoices(kernel, memory) ||
-           splitLoopIntoRows(kernel, memory);
+    return countUnsignedLoop(kernel, memory) || solveCounter(kernel, memory) ||
+           splitAddressChoices(kernel, memory) || splitLoopIntoRows(kernel, memory);
   };
   for (int round = 0; infers && round < mostRounds && takeStep();)
     ++round;

@@ -20,6 +20,10 @@ void recoverSubscriptsOf(Kernel &kernel, const Memory &memory);
 /// that the row and the column are indices. Returns whether there was one.
 bool splitLoopIntoRows(Kernel &kernel, const Memory &memory);
 
+/// Gives a trip count to a loop such as `for (unsigned i = 0; i < n; i += 2)` whose counter the
+/// subscripts follow. Returns whether there was one.
+bool countUnsignedLoop(Kernel &kernel, const Memory &memory);
+
 /// Computes from loop indices a counter with a fixed step, as in `out[n++]`. Returns whether there
 /// was one.
 bool solveCounter(Kernel &kernel, const Memory &memory);

@@ -87,6 +87,21 @@ void pooled(const short in[16][16], short out[8][8], int n, int m) {
       out[y / 2][x / 2] = in[y][x] + in[y][x + 1] + in[y + 1][x] + in[y + 1][x + 1];
 }
 
+// CHECK-LABEL: unsignedSteps:
+// CHECK-NOT: frame
+// CHECK: in moves 0 0 12 12 24 24 36 36 48 48 60
+int unsignedSteps(const short in[16][16], short out[8][8], unsigned n, unsigned m) {
+  STREAMS;
+  unsigned y = 0;
+  int sum = 0;
+  for (; y < n; y += 2)
+    for (unsigned x = 0; x < m; x += 2) {
+      out[y / 2][x / 2] = in[y][x] + in[y + 1][x + 1];
+      sum += in[y][x];
+    }
+  return sum + y;
+}
+
 // CHECK-LABEL: flatRows:
 // CHECK: in moves 0 0 10 10 20 20 30 30 40 40 50
 void flatRows(const short in[256], short out[8][16], int n, int m) {
