@@ -1,6 +1,9 @@
 // A streamed array stops where data end the loop over it.
+// REQUIRES: verilator
 // RUN: rm -rf %t
 // RUN: %S/Inputs/storage.py %weir %s %t | FileCheck %s
+// The RTL's beats are counted against the source's accesses.
+// RUN: for top in broken swapped; do %weir verify %s --top $top -o %t/$top --stall 30; done
 
 #include "Inputs/streams.h"
 #include <ap_axi_sdata.h>
@@ -25,9 +28,8 @@ void broken(const Word in[64], Word out[64]) {
 // CHECK-NEXT: the loop over 'in' may end early
 // CHECK-NEXT: the loop over 'out' may end early
 // CHECK-NEXT: stores nothing
-void walked(const Word *in, Word *out) {
-#pragma HLS interface axis port=in depth=64
-#pragma HLS interface axis port=out depth=64
+void walked(const Word in[64], Word out[64]) {
+  STREAMS;
   Word word;
   do {
     word = *in++;
