@@ -167,7 +167,7 @@ Value SymbolicValues::computeArithmetic(const Op &op) {
     return computeUninterpreted(op);
   const Op *first = op.operands.front();
   const Op *last = op.operands.back();
-  const Affine a = path.constraints().resolve(*valueOf(first));
+  Affine a = path.constraints().resolve(*valueOf(first));
   const Affine b = path.constraints().resolve(*valueOf(last));
   switch (op.opcode) {
   case Opcode::Add:

@@ -182,7 +182,7 @@ private:
     follow(history.lastAssert);
     if (statement.kind == Kind::Compute && statement.op->isVolatile())
       follow(std::exchange(history.lastVolatile, &statement));
-    // A stream between tasks may say whose turn it is to use a memory.
+    // A stream between tasks may act as the semaphore of a memory.
     if (history.isInTask && !footprint.accesses.empty()) {
       follow(history.lastEvent);
       history.sinceEvent.push_back(&statement);

@@ -69,8 +69,13 @@ void Importer::setNext(const Carry &carry, llvm::Value &next) {
 void Importer::bindCarried(const Carry &carry, bool isAfterLoop) {
   llvm::SmallVector<Op *, 2> parts = carry.variables;
   if (isAfterLoop)
-    for (Op *&part : parts)
-      part = Builder::resultOf(part);
+    for (Op *&part : parts) {
+      // LLVM reuses a loop's `&streams[1]` after it. That must stay a constant, and it may, since
+      // a use is reached only through its definition.
+      Op *next = carriedOf(part).next;
+      const bool isFixed = next->is(Opcode::Constant) && !llvm::isa<llvm::PHINode>(carry.value);
+      part = isFixed ? next : Builder::resultOf(part);
+    }
   if (carry.value->getType()->isPointerTy())
     pointers[carry.value] = decode(carry.coding, parts);
   else

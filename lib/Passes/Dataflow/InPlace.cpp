@@ -7,6 +7,8 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include <cmath>
+
 namespace weir::dataflow {
 namespace {
 
