@@ -128,7 +128,7 @@ Pin Bench::find(const std::string &name, bool isInput) const {
 }
 
 bool Bench::hasPort(const std::string &name) const {
-  const auto suffixes = {"", "_i", "_TDATA", "_dout", "_din", "_ce0"};
+  const auto suffixes = {"", "_i", "_TDATA", "_dout", "_din", "_ce0", "_EN_A"};
   return std::any_of(suffixes.begin(), suffixes.end(),
                      [&](const char *suffix) { return signals.count(name + suffix) != 0; });
 }

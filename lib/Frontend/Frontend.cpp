@@ -84,6 +84,7 @@ std::unique_ptr<Kernel> lift(Program &program, llvm::Module &module, const Signa
       llvm::verifyModule(module, &llvm::errs(), &hasBrokenDebugInformation))
     bug(signature.location, "the front end made invalid LLVM IR");
 
+  const std::set<std::string> aliased = orderAliasedAccesses(lifting);
   Objects objects(lifting, *kernel);
   PragmaLog log(*kernel, diagnostics);
   const std::vector<const Shape *> words = createPorts(lifting, objects, log, defaults);
@@ -95,6 +96,7 @@ std::unique_ptr<Kernel> lift(Program &program, llvm::Module &module, const Signa
   formTasks(*kernel, importer.spans, importer.generatedLoops);
   findRoms(*kernel);
   finishPorts(*kernel, importer);
+  finishAliases(*kernel, aliased);
   if (importer.hasFreeTasks && needsNoCalls(*kernel))
     kernel->control = BlockProtocol::None;
   return kernel;

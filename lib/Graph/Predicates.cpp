@@ -52,6 +52,27 @@ bool contradict(Literal p, Literal q, int &effort) {
          (contradict(p.operand(1), q, effort) || contradict(p.operand(0), q, effort));
 }
 
+/// The literals that must all hold if `whole` does, as far as a short list has room.
+llvm::SmallVector<Literal, 32> conjunctsOf(Literal whole) {
+  llvm::SmallVector<Literal, 32> all = {whole};
+  for (size_t next = 0; next < all.size() && all.size() + 2 <= all.capacity(); ++next)
+    if (const Literal each = all[next]; each.isConjunction())
+      all.append({each.operand(0), each.operand(1)});
+  return all;
+}
+
+/// The arms of a state machine differ in one test, which may lie under many others.
+bool differInOneTest(Literal p, Literal q) {
+  const auto others = conjunctsOf(q);
+  for (const Literal a : conjunctsOf(p))
+    for (const Literal b : others)
+      if (a.op == b.op ? a.holds != b.holds
+                       : a.isEqualityToConstant() && b.isEqualityToConstant() &&
+                             a.op->operands[0] == b.op->operands[0])
+        return true;
+  return false;
+}
+
 constexpr int searchEffort = 48;
 
 } // namespace
@@ -63,7 +84,7 @@ bool implies(const Op *p, const Op *q) {
 
 bool excludes(const Op *p, const Op *q) {
   int effort = searchEffort;
-  return contradict({p, true}, {q, true}, effort);
+  return contradict({p, true}, {q, true}, effort) || differInOneTest({p, true}, {q, true});
 }
 
 } // namespace weir

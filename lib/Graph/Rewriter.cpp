@@ -92,6 +92,9 @@ Op *Rewriter::predicateOf(const Op &old) {
 }
 
 void Rewriter::hoistInvariants(const Loop &old) {
+  // Even the arguments change from one call to the next.
+  if (old.info->repeatsCall)
+    return;
   llvm::DenseSet<const Op *> hoisted;
   const auto isSteady = [&](const Op *op) { return isOutside(op, old) || hoisted.contains(op); };
   walk(old.body, [&](Op &op) {

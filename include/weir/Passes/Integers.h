@@ -30,7 +30,8 @@ void balanceTrees(Kernel &kernel, PassContext &context);
 /// iterations take turns on several partial results, which are combined after the loop.
 void interleaveReductions(Kernel &kernel, PassContext &context);
 
-/// Stores each ROM in the fewest bits that its words need.
+/// Stores each ROM and static scalar in the fewest bits that its words need. The state of a state
+/// machine is then quick to compare.
 void narrowTables(Kernel &kernel, PassContext &context);
 
 /// Computes each value and variable in no more bits than it can hold or its users read.

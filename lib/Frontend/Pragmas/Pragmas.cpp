@@ -67,10 +67,6 @@ public:
 
   void apply(const PragmaUse &use) {
     Pragma *pragma = log.admit(use);
-    if (pragma && use.is("alias"))
-      return log.reject(*pragma, "unsupported-pragma",
-                        "weir does not keep the order of accesses through different ports",
-                        "reach that memory through one argument");
     if (!pragma || use.is("interface") || use.is("extent") || use.is("sequential") ||
         use.is("alias"))
       return;

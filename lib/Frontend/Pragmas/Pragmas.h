@@ -38,6 +38,11 @@ std::vector<const Shape *> createPorts(Lifting &lifting, Objects &objects, Pragm
 /// Sets what depends on how the body uses each port.
 void finishPorts(Kernel &kernel, const Importer &importer);
 
+/// Makes the accesses of aliased ports volatile. Returns the arguments that were not so before.
+std::set<std::string> orderAliasedAccesses(Lifting &lifting);
+/// Frees those of them that prove to stay apart.
+void finishAliases(Kernel &kernel, const std::set<std::string> &ordered);
+
 /// Records all other pragmas on the loops, memories and channels that they concern.
 void applyPragmas(Lifting &lifting, Importer &importer, Objects &objects, PragmaLog &log);
 

@@ -230,23 +230,50 @@ private:
 class TableNarrower : public Rewriter {
 public:
   explicit TableNarrower(Kernel &target) : Rewriter(target) {
-    for (Memory *memory : usedMemories(kernel.body->top))
-      if (memory->role == Memory::Role::Rom && !memory->element.isFloat &&
-          !memory->contents.empty())
-        narrow(*memory);
+    llvm::DenseMap<const Memory *, llvm::SmallVector<const Op *>> stored;
+    walk(kernel.body->top, [&](const Op &op) {
+      if (op.is(Opcode::Store))
+        stored[op.memory].push_back(op.storedValue());
+    });
+    for (Memory *memory : usedMemories(kernel.body->top)) {
+      const bool isTable = memory->role == Memory::Role::Rom && !memory->contents.empty();
+      const bool isState =
+          memory->isStatic && memory->port == nullptr && memory->dimensions.empty();
+      if (memory->element.isFloat || !(isTable || isState))
+        continue;
+      if (const Range range = rangeOfStores(*memory, stored.lookup(memory)))
+        narrow(*memory, *range);
+    }
   }
 
 private:
-  static void narrow(Memory &memory) {
-    unsigned asUnsigned = 1;
-    unsigned asSigned = 1;
+  /// Signed. A value that only passes on what the memory held adds nothing.
+  static Range rangeOfStores(const Memory &memory, llvm::SmallVector<const Op *> values) {
+    Range range = Interval{0, 0};
+    for (llvm::DenseSet<const Op *> seen; range && !values.empty();) {
+      const Op *value = values.pop_back_val();
+      if (!seen.insert(value).second || (value->is(Opcode::Load) && value->memory == &memory))
+        continue;
+      if (value->is(Opcode::Select))
+        values.append({value->operands[1], value->operands[2]});
+      else
+        range = uniteRanges(range, value->signedRange());
+    }
+    return range;
+  }
+
+  static void narrow(Memory &memory, Interval stores) {
+    unsigned asUnsigned = stores.low < 0 ? memory.element.width : std::max(stores.bits(), 1U);
+    unsigned asSigned = stores.signedBits();
     for (uint64_t index = 0; index < memory.contents.size(); ++index) {
       const llvm::APInt word = memory.contents.get(index);
       asUnsigned = std::max(asUnsigned, word.getActiveBits());
       asSigned = std::max(asSigned, word.getSignificantBits());
-      if (std::min(asUnsigned, asSigned) == memory.element.width)
-        return;
+      if (std::min(asUnsigned, asSigned) >= memory.element.width)
+        break;
     }
+    if (std::min(asUnsigned, asSigned) >= memory.element.width)
+      return;
     memory.isSigned = asSigned < asUnsigned;
     memory.element.width = std::min(asUnsigned, asSigned);
     Table narrowed(memory.element.width, memory.contents.size());
@@ -256,11 +283,16 @@ private:
   }
 
   Op *rewrite(Op &old) override {
-    if (!old.is(Opcode::Load))
+    if (!old.isAccess())
       return copy(old);
-    Op load = prototypeOf(old);
-    load.type = old.memory->element;
-    return build.resize(build.create(std::move(load)), old.width(), old.memory->isSigned);
+    Op access = prototypeOf(old);
+    if (old.is(Opcode::Store)) {
+      if (!old.storedValue()->type.isFloat)
+        access.operands.front() = build.resize(access.storedValue(), old.memory->element.width);
+      return build.create(std::move(access));
+    }
+    access.type = old.memory->element;
+    return build.resize(build.create(std::move(access)), old.width(), old.memory->isSigned);
   }
 };
 
