@@ -54,6 +54,17 @@ void observe(Argument &argument, const Span &span, unsigned flags) {
     fail({});
 }
 
+/// What a kernel reaches from the end of a range, its hardware may reach from the beginning.
+size_t portThatServes(size_t position) {
+  const Port *ports = design.ports.begin();
+  const auto isAccessed = [&](size_t each) { return ports[each].isRead || ports[each].isWritten; };
+  if (ports[position].isAddressUsed && !isAccessed(position))
+    for (size_t earlier = position; earlier-- != 0;)
+      if (ports[earlier].isAddressUsed && isAccessed(earlier))
+        return earlier;
+  return position;
+}
+
 } // namespace
 
 Trace::Trace(Tracing mode, void **addresses) : tagged(addresses, addresses + design.ports.size()) {
@@ -78,7 +89,7 @@ extern "C" void weirAccess(uintptr_t pointer, uint64_t bytes, unsigned flags) {
     return;
   if (lastVolatile.argument != nullptr)
     finishVolatile();
-  Argument &argument = tracedArguments[port];
+  Argument &argument = tracedArguments[portThatServes(port)];
   if ((flags & opaqueFlag) != 0) {
     // A library function has the pointer, as `frexp` may.
     bytes = argument.port.bytes;

@@ -248,8 +248,8 @@ Op *Importer::comparePointers(llvm::ICmpInst &comparison) {
           return flatten(build, target.offset, unit, distanceBits);
         return build.constant(distanceBits, target.object ? target.object->number + 1 : 0);
       };
-      const bool needsAddresses = a.object != b.object && (hasBusAddress(a) || !a.object) &&
-                                  (hasBusAddress(b) || !b.object);
+      const bool needsAddresses =
+          (hasBusAddress(a) || !a.object) && (hasBusAddress(b) || !b.object);
       const auto addressOfTarget = [&](const Target &target) {
         return busAddressOf({{build.boolean(true), target.object, target.offset}});
       };

@@ -509,7 +509,7 @@ private:
       program.refuse(
           *use.addressUse, "port-address",
           fmt::format("this needs the address of '{}', and its port has none", port.name), remedy);
-    if (use.identityTest)
+    if (use.identityTest && port.passing != Passing::Reference)
       log.diagnostics.report(
           warning("pointer-test", program.locate(*use.identityTest),
                   fmt::format("the port of '{}' has no address: it is never null, and never the "

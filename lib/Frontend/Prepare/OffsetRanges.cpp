@@ -92,7 +92,7 @@ ConstantRange OffsetRanges::stepOf(llvm::GEPOperator &step, llvm::Instruction &a
 }
 
 ConstantRange OffsetRanges::rangeOf(const llvm::SCEV &value, llvm::Instruction &at) {
-  const ConstantRange anywhere = evolution.getSignedRange(&value);
+  ConstantRange anywhere = evolution.getSignedRange(&value);
   const unsigned width = anywhere.getBitWidth();
   if (!value.getType()->isIntegerTy() || anywhere.isSingleElement())
     return anywhere;

@@ -5,7 +5,9 @@
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/NoFolder.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/IR/ReplaceConstant.h>
 
 namespace weir::frontend {
 namespace {
@@ -71,6 +73,10 @@ public:
 
 private:
   using Ports = llvm::SmallVector<unsigned, 2>;
+
+  static bool overlap(const Ports &left, const Ports &right) {
+    return llvm::any_of(left, [&](unsigned port) { return llvm::is_contained(right, port); });
+  }
 
   Ports portsOf(llvm::Value &pointer) {
     Ports ports;
@@ -155,13 +161,19 @@ private:
 
     const Ports left = portsOf(a);
     const Ports right = portsOf(b);
-    if (left.empty() || right.empty() ||
-        llvm::any_of(left, [&](unsigned port) { return llvm::is_contained(right, port); }))
+    if (left.empty() || right.empty() || overlap(left, right))
       return;
     const bool isIdentity = comparison.isEquality() && llvm::isa<llvm::GlobalVariable>(a) &&
                             llvm::isa<llvm::GlobalVariable>(b);
     for (const unsigned port : llvm::concat<const unsigned>(left, right))
       (isIdentity ? uses[port].identityTest : uses[port].addressUse) = &comparison;
+    if (!isIdentity)
+      noteSameArray(left, right);
+  }
+
+  void noteSameArray(const Ports &left, const Ports &right) {
+    if (left.size() == 1 && right.size() == 1)
+      uses[std::max(left[0], right[0])].begin = std::min(left[0], right[0]);
   }
 
   bool canBeNull(unsigned port) const {
@@ -173,15 +185,21 @@ private:
     using namespace llvm::PatternMatch;
     llvm::Value *a = nullptr;
     llvm::Value *b = nullptr;
-    // The base cancels in a distance within one argument, and a copy only moves the pointer.
-    if (((llvm::Operator::getOpcode(&user) == llvm::Instruction::Sub ||
-          llvm::isa<llvm::ICmpInst>(user)) &&
-         match(user.getOperand(0), m_PtrToIntOrAddr(m_Value(a))) &&
-         match(user.getOperand(1), m_PtrToIntOrAddr(m_Value(b))) &&
-         llvm::any_of(portsOf(*a),
-                      [&](unsigned port) { return llvm::is_contained(portsOf(*b), port); })) ||
-        (llvm::isa<llvm::StoreInst>(user) && instruction.hasMetadata(rawCopyTag)))
+    // A copy only moves the pointer.
+    if (llvm::isa<llvm::StoreInst>(user) && instruction.hasMetadata(rawCopyTag))
       return;
+    if ((llvm::Operator::getOpcode(&user) == llvm::Instruction::Sub ||
+         llvm::isa<llvm::ICmpInst>(user)) &&
+        match(user.getOperand(0), m_PtrToIntOrAddr(m_Value(a))) &&
+        match(user.getOperand(1), m_PtrToIntOrAddr(m_Value(b)))) {
+      const Ports left = portsOf(*a);
+      const Ports right = portsOf(*b);
+      // The base cancels in a distance within one argument.
+      if (overlap(left, right))
+        return;
+      if (!onlyFeedsAsserts(instruction))
+        noteSameArray(left, right);
+    }
     for (llvm::Value *operand : user.operands())
       if (match(operand, m_PtrToIntOrAddr(m_Value(a)))) {
         if (!onlyFeedsAsserts(instruction))
@@ -198,8 +216,43 @@ private:
   std::optional<OffsetRanges> offsets;
 };
 
+/// Puts `begin + (end - begin)` in the place of `end`.
+void reachThrough(Lifting &lifting, unsigned begin, unsigned end, const llvm::Instruction &cause) {
+  llvm::GlobalVariable *from = lifting.portStorage[begin];
+  llvm::GlobalVariable *to = lifting.portStorage[end];
+  llvm::convertUsersOfConstantsToInstructions({to}, &lifting.top);
+  llvm::BasicBlock &entry = lifting.top.getEntryBlock();
+  llvm::IRBuilder<llvm::NoFolder> builder(&entry, entry.getFirstNonPHIOrDbgOrAlloca());
+  builder.SetCurrentDebugLocation(cause.getDebugLoc());
+  const uint64_t bytes = lifting.signature.parameters[end].element->bytes;
+  llvm::Value *distance = builder.CreateSub(builder.CreatePtrToInt(to, builder.getInt64Ty()),
+                                            builder.CreatePtrToInt(from, builder.getInt64Ty()));
+  distance = llvm::isPowerOf2_64(bytes) ? builder.CreateAShr(distance, llvm::Log2_64(bytes))
+                                        : builder.CreateSDiv(distance, builder.getInt64(bytes));
+  to->replaceUsesWithIf(
+      builder.CreateGEP(llvm::ArrayType::get(builder.getInt8Ty(), bytes), from, distance),
+      [](llvm::Use &use) {
+        return llvm::isa<llvm::Instruction>(use.getUser()) &&
+               !llvm::isa<llvm::PtrToIntInst, llvm::CallInst>(use.getUser());
+      });
+}
+
 } // namespace
 
-std::vector<PortUse> findPortUses(Lifting &lifting) { return UseFinder(lifting).uses; }
+std::vector<PortUse> findPortUses(Lifting &lifting) {
+  const std::vector<Parameter> &parameters = lifting.signature.parameters;
+  const std::vector<PortUse> uses = UseFinder(lifting).uses;
+  bool hasChanged = false;
+  for (unsigned end = uses.size(); end-- > 0;) {
+    const std::optional<unsigned> begin = uses[end].begin;
+    if (!begin || uses[end].unit == 0 || (!uses[end].isStored && !uses[*begin].isStored) ||
+        parameters[end].dimensions != std::vector<uint64_t>{0} ||
+        parameters[end].declaration != parameters[*begin].declaration)
+      continue;
+    reachThrough(lifting, *begin, end, *uses[end].addressUse);
+    hasChanged = true;
+  }
+  return hasChanged ? UseFinder(lifting).uses : uses;
+}
 
 } // namespace weir::frontend

@@ -23,6 +23,8 @@ struct PortUse {
   const llvm::Instruction *identityTest = nullptr;
   /// Any other use of its address as a number, or of its distance from another argument.
   const llvm::Instruction *addressUse = nullptr;
+  /// An earlier argument that such a distance shows to lead into the same array.
+  std::optional<unsigned> begin;
 
   bool isVolatile = false;
   /// A volatile access of a member, or through a cast to a type of another size.
@@ -37,7 +39,8 @@ struct PortUse {
   bool isFloat = false;
 };
 
-/// One for each argument.
+/// One for each argument. Where two are ends of one array that is written, as in
+/// `std::sort(begin, end)`, this first makes all accesses go through one, to keep their order.
 std::vector<PortUse> findPortUses(Lifting &lifting);
 
 } // namespace weir::frontend

@@ -69,9 +69,13 @@ void Channels::addOutputPort(const Port &port, const Channel &channel) {
   Stream stream = outlet(channel).stream;
   if (port.protocol < Protocol::Memory) {
     stream.accept(netlist.input(name + "_ap_ack"));
-    netlist.output(name, stream.data);
-    if (netlist.hasSignal(name + "_ap_vld"))
+    // Where nothing says that a word is new, the pins must keep the last one.
+    if (port.protocol == Protocol::Ack)
+      stream.data = select(stream.valid, stream.data,
+                           netlist.delay(name + "_last", stream.data, stream.valid));
+    else
       netlist.output(name + "_ap_vld", stream.valid);
+    netlist.output(name, stream.data);
     return;
   }
   if (port.protocol != Protocol::Axis) {
