@@ -47,9 +47,13 @@ public:
     const Region &top = kernel.body->top;
     // Each helper stands before the one that it feeds.
     std::vector<Region> chains;
-    for (Op *op : kernel.body->top) {
+    Region bursts;
+    for (Op *op : top) {
+      if (op->is(Opcode::Burst))
+        bursts.push_back(op);
       if (!op->is(Opcode::Loop))
         continue;
+      burstsOf[op] = std::exchange(bursts, {});
       Region feeders;
       const std::vector<Channel *> channels = usedChannels({op});
       for (Region &chain : chains)
@@ -62,6 +66,9 @@ public:
         chains.push_back(std::move(feeders));
       } else if (!feeders.empty() && gainsFromRegion(feeders, *op, top)) {
         moved.insert_range(feeders);
+        moved.insert_range(burstsOf[op]);
+        for (const Op *helper : feeders)
+          moved.insert_range(burstsOf[helper]);
         helpersOf[op->loop] = std::move(feeders);
       }
     }
@@ -75,6 +82,15 @@ public:
   bool isNeeded() const { return !moved.empty(); }
 
 private:
+  Op *rewrite(Op &old) override { return moved.contains(&old) ? nullptr : copy(old); }
+
+  /// A burst must be announced in the task that makes its accesses.
+  void copyWithBursts(Loop &old) {
+    for (const Op *burst : burstsOf.lookup(old.op))
+      copy(*burst);
+    copyLoop(old);
+  }
+
   void rewriteLoop(Loop &old) override {
     if (moved.contains(old.op))
       return;
@@ -84,8 +100,8 @@ private:
     const LoopInfo &info = *old.info;
     Task &task = build.beginTask(kernel.taskInfos.emplace_back(TaskInfo{info.name, info.location}));
     for (const Op *helper : helpers)
-      Rewriter::rewriteLoop(*helper->loop);
-    Rewriter::rewriteLoop(old);
+      copyWithBursts(*helper->loop);
+    copyWithBursts(old);
     llvm::SmallVector<std::pair<Op *, TaskResult>> results;
     for (const Carried &carried : old.carried)
       if (uses[carried.result->id] != 0)
@@ -101,6 +117,8 @@ private:
   }
 
   OpSet moved;
+  /// Those that stand between each loop and the one before.
+  llvm::DenseMap<const Op *, Region> burstsOf;
   llvm::DenseMap<const Loop *, Region> helpersOf;
   std::vector<unsigned> uses = countUses(*kernel.body);
 };

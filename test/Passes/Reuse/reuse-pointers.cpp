@@ -106,6 +106,16 @@ void weighted(const short *weights, const short *in, int out[64]) {
     out[i] = k[0] * in[i] + k[1] * in[i + 1] + k[2] * in[i + 2];
 }
 
+// The same where the weights have a fetch of their own.
+// RUN: %weir verify %s --top preloaded -o %t --stall 20 2>&1 | FileCheck %s --check-prefix=PRELOADED
+// PRELOADED-NOT: shared-bundle
+// PRELOADED: rtl passed
+void preloaded(const short *k, const short *in, int *out, int n) {
+  assert(n <= 40);
+  for (int i = 0; i < n; ++i)
+    out[i] = (in[i] ^ k[4]) + (in[i + 1] ^ k[3]) + (in[i + 2] ^ k[2]) + k[1] - k[0];
+}
+
 // RUN: %weir compile %s --top paired -o %t 2>&1 | FileCheck %s --check-prefix=PAIRED
 // PAIRED: warning: separate tasks read '{{a|b}}' and '{{a|b}}' through bundle 'gmem'{{.*}} [shared-bundle]
 void paired(const int *a, const int *b, int out[64]) {
