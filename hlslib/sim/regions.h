@@ -86,5 +86,37 @@ private:
   Worker &worker;
 };
 
+/// The tasks of one statement. Waits for their end when it goes out of scope.
+class Tasks {
+public:
+  Tasks() = default;
+  Tasks(const Tasks &) = delete;
+  Tasks &operator=(const Tasks &) = delete;
+  ~Tasks() {
+    while (last != nullptr) {
+      const Node *node = last;
+      last = node->earlier;
+      delete node;
+    }
+  }
+
+  template <class Body> void start(Body body) { last = new Node(body, last); }
+  /// In a loop, a call must take its arguments before the counter moves on.
+  template <class Body> void startNow(Body body) {
+    start(body);
+    detail::switchTask()(detail::Pause::Blocked);
+  }
+
+private:
+  struct Node {
+    template <class Body> Node(Body body, Node *earlier) : task(body), earlier(earlier) {}
+
+    Task task;
+    Node *earlier;
+  };
+
+  Node *last = nullptr;
+};
+
 } // namespace sim
 } // namespace weir

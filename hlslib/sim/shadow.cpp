@@ -22,7 +22,7 @@ Shadow::Block &Shadow::blockAt(const uint8_t *byte) {
   if (slot.group != group || slot.blocks == nullptr) {
     std::unique_ptr<Block[]> &blocks = groups[group];
     if (!blocks)
-      blocks.reset(new Block[blocksInGroup]);
+      blocks = std::make_unique<Block[]>(blocksInGroup);
     slot = {group, blocks.get()};
   }
   return slot.blocks[block % blocksInGroup];

@@ -262,15 +262,13 @@ FILE *Steering::findCalls(uint64_t allowedWork) {
     const Pace pace = isLong && attempt % 24 == 17 ? Pace::Repeat : Pace::Vary;
     const Inputs &start = pickStart();
     random = Random(random.next());
-    std::rewind(file);
-    if (ftruncate(fileno(file), 0) != 0)
+    if (std::fseek(file, 0, SEEK_SET) != 0 || ftruncate(fileno(file), 0) != 0)
       break;
     const bool isFound = survivesTrial([&] {
       if (!walk(file, start, calls, pace, allowedWork))
         _exit(1);
     });
-    std::rewind(file);
-    if (isFound)
+    if (isFound && std::fseek(file, 0, SEEK_SET) == 0)
       return file;
   }
   return nullptr;

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
 
 namespace weir::verify {
 namespace {
@@ -47,25 +48,58 @@ bool sharesMemory(const Op &region) {
   return llvm::any_of(written, [&](const Memory *memory) { return users[memory].size() > 1; });
 }
 
+struct Text {
+  size_t begin, end;
+
+  auto operator<=>(const Text &) const = default;
+};
+
 /// One file, and what is to be put into it.
 class Source {
 public:
   explicit Source(std::string contents) : text(std::move(contents)), code(text) { blankNonCode(); }
 
-  /// Where the statement that holds a call begins, and where it has ended.
-  std::optional<std::pair<size_t, size_t>> callStatementAt(Location location) const {
-    const size_t call = lineStart(location.line) + std::max(location.column, 1U) - 1;
-    const size_t end = code.find(';', call);
+  size_t offsetOf(Location location) const {
+    return std::min(lineStart(location.line) + std::max(location.column, 1U) - 1, code.size());
+  }
+
+  /// The statement that holds `offset`, among those of the innermost block around all of `places`.
+  std::optional<Text> statementAt(size_t offset, const std::set<size_t> &places) const {
+    size_t open = *places.begin();
+    do
+      open = blockAround(open);
+    while (open != std::string::npos && blockAround(*places.rbegin(), open) != open);
+    if (open == std::string::npos)
+      return std::nullopt;
+    Text statement{0, open + 1};
+    while (statement.end <= offset) {
+      statement.begin = code.find_first_not_of(spaces, statement.end);
+      statement.end = statementEnd(statement.begin);
+    }
+    return statement.end != std::string::npos ? std::optional(statement) : std::nullopt;
+  }
+
+  /// The call at `offset` and its semicolon, if its value is not used.
+  std::optional<Text> callAt(size_t offset) const {
+    const size_t end = code.find(';', offset);
     if (end == std::string::npos)
       return std::nullopt;
-    const size_t begin = code.find_first_not_of(" \t\r\n", code.find_last_of(";{}", call) + 1);
-    const StringRef before = StringRef(code).slice(begin, call);
-    const StringRef rest = StringRef(code).slice(call, end).rtrim();
+    const size_t begin = code.find_first_not_of(spaces, code.find_last_of(";{}):", offset) + 1);
+    const StringRef before = StringRef(code).slice(begin, offset);
+    const StringRef rest = StringRef(code).slice(offset, end).rtrim();
     const bool isPlain = before.empty() || (before.ends_with('.') && !before.contains(' '));
     if (!isPlain || !rest.ends_with(')') || rest.count('(') != rest.count(')') ||
         rest.contains('{'))
       return std::nullopt;
-    return std::pair(begin, end + 1);
+    return Text{begin, end + 1};
+  }
+
+  /// Whether it is a loop, with or without a label, that a lambda can hold.
+  bool isLoop(Text statement) const {
+    static const llvm::Regex start(
+        "^([[:alnum:]_]+[[:space:]]*:[[:space:]]*)?(for|while|do)[^[:alnum:]_]");
+    const StringRef words = StringRef(code).slice(statement.begin, statement.end);
+    return start.match(words) && !words.contains("return") && !words.contains("goto");
   }
 
   /// Where the declaration of `name` on that line has ended.
@@ -91,6 +125,33 @@ public:
   }
 
 private:
+  static constexpr const char *spaces = " \t\r\n";
+
+  /// The innermost open brace before `offset`, among those up to `latest`.
+  size_t blockAround(size_t offset, size_t latest = std::string::npos) const {
+    for (int depth = 0; offset-- != 0;) {
+      depth += code[offset] == '}' ? 1 : 0;
+      if (code[offset] == '{' && depth == 0 && offset <= latest)
+        return offset;
+      depth -= code[offset] == '{' && depth != 0 ? 1 : 0;
+    }
+    return std::string::npos;
+  }
+
+  size_t statementEnd(size_t begin) const {
+    static const llvm::Regex doLoop("^([[:alnum:]_]+[[:space:]]*:[[:space:]]*)?do[^[:alnum:]_]");
+    const bool endsWithWhile = doLoop.match(StringRef(code).substr(begin, 256));
+    int depth = 0;
+    for (size_t at = begin; at < code.size() && depth >= 0; ++at) {
+      depth += static_cast<int>(code[at] == '(' || code[at] == '{') -
+               static_cast<int>(code[at] == ')' || code[at] == '}');
+      if (depth == 0 && (code[at] == ';' || (code[at] == '}' && !endsWithWhile)) &&
+          !StringRef(code).substr(at + 1).ltrim().starts_with("else"))
+        return at + 1;
+    }
+    return std::string::npos;
+  }
+
   size_t lineStart(unsigned line) const {
     size_t offset = 0;
     for (; line > 1 && offset < text.size(); --line)
@@ -125,17 +186,38 @@ public:
   explicit Editor(const Kernel &design) : design(design) {}
 
   void editRegion(const Op &region, bool isBounded) {
-    std::vector<std::tuple<Source *, size_t, size_t>> calls;
-    for (const Task *task : region.tasks) {
-      const Location location = task->info->location;
-      const auto statement = location ? sourceOf(location).callStatementAt(location) : std::nullopt;
-      if (!statement)
+    const Location first = region.tasks.front()->info->location;
+    const auto isInFile = [&](const Task *task) {
+      return task->info->location && task->info->location.file == first.file;
+    };
+    if (!llvm::all_of(region.tasks, isInFile))
+      return;
+    Source &source = sourceOf(first);
+    std::set<size_t> places;
+    for (const Task *task : region.tasks)
+      places.insert(source.offsetOf(task->info->location));
+    std::set<size_t> inRegion = places;
+    if (region.location.file == first.file && inRegion.size() == 1)
+      inRegion.insert(source.offsetOf(region.location));
+
+    // Each statement of the region, and the tasks in it: an unrolled loop has several.
+    std::set<std::pair<Text, Text>> tasks;
+    for (const size_t place : places) {
+      const std::optional<Text> statement = source.statementAt(place, inRegion);
+      std::optional<Text> task = source.callAt(place);
+      if (statement && !task && feedsBack(region) && source.isLoop(*statement))
+        task = statement;
+      if (!statement || !task)
         return;
-      calls.emplace_back(&sourceOf(location), statement->first, statement->second);
+      tasks.emplace(*statement, *task);
     }
-    for (const auto &[source, begin, end] : calls) {
-      source->insertions[begin]["start"] = fmt::format("weir::sim::Task weirTask{}([&] {{ ", begin);
-      source->insertions[end]["end"] = " });";
+    for (const auto &[statement, task] : tasks) {
+      const char *start = source.isLoop(statement) && task != statement ? "startNow" : "start";
+      source.insertions[statement.begin]["group"] =
+          fmt::format("weir::sim::Tasks weirTasks{}; ", statement.begin);
+      source.insertions[task.begin]["start"] =
+          fmt::format("weirTasks{}.{}([&] {{ ", statement.begin, start);
+      source.insertions[task.end]["end"] = " });";
     }
     for (const Task *task : region.tasks)
       for (const Channel *channel : usedChannels(task->body))

@@ -13,11 +13,11 @@ bool needsConcurrentTasks(const Body &body);
 ///
 ///   before                    after, on the same lines
 ///     hls::stream<int> s;       hls::stream<int> s; const bool b = bound(s, 2);
-///     produce(s);               Task t1([&] { produce(s); });
-///     consume(s);               Task t2([&] { consume(s); });
+///     produce(s);               Tasks t1; t1.start([&] { produce(s); });
+///     consume(s);               Tasks t2; t2.start([&] { consume(s); });
 ///
 /// `source` is the graph as the front end reads it, and `design` has the depths. A region is left
-/// in order unless each task is a call statement.
+/// in order unless each task is a call statement, or with feedback a loop.
 Files withConcurrentTasks(const Kernel &source, const Kernel &design);
 
 } // namespace weir::verify
