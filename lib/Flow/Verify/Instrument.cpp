@@ -194,7 +194,7 @@ void instrument(const std::filesystem::path &bitcode, const Instrumentation &opt
     traceOtherComparisons(module);
   Tracer tracer(module);
   for (llvm::Function &function : module)
-    if (!function.isDeclaration())
+    if (!function.isDeclarationForLinker())
       tracer.trace(function);
 
   std::string result;
@@ -205,7 +205,7 @@ void instrument(const std::filesystem::path &bitcode, const Instrumentation &opt
 
 std::string keyOf(const Instrumentation &options) {
   // Raise this with each change to what this file or Statements.cpp makes.
-  constexpr unsigned version = 3;
+  constexpr unsigned version = 4;
   return fmt::format("instrumented {} {} {} {}", version, options.symbol, options.library,
                      options.marksConditions);
 }
