@@ -96,11 +96,12 @@ void Annotator::takeTable(clang::VarDecl &variable) {
           ? dyn_cast<clang::InitListExpr>(variable.getInit()->IgnoreImplicit())
           : nullptr;
   const clang::CallExpr *call = list ? findTableCall(*list) : nullptr;
-  if (!call || !holdsOnlyIntegers(variable.getType()))
+  FixedFormats formats;
+  if (!call || !holdsOnlyNumbers(variable.getType(), formats))
     return;
   Variable &record = program.variables[describe(variable)];
   auto bytes = tables[call->getArg(0)->EvaluateKnownConstInt(types.ast).getZExtValue()].layOut(
-      *record.shape);
+      *record.shape, formats);
   if (!bytes)
     return;
   record.contents = std::move(*bytes);
@@ -109,17 +110,31 @@ void Annotator::takeTable(clang::VarDecl &variable) {
     variable.setStorageClass(clang::SC_None);
 }
 
-/// Whether a list initialises it member by member, each with an integer.
-bool Annotator::holdsOnlyIntegers(clang::QualType type) {
+/// Whether a list initialises it member by member, each with a number. Notes the formats of those
+/// in fixed point.
+bool Annotator::holdsOnlyNumbers(clang::QualType type, FixedFormats &formats) {
   type = types.ast.getBaseElementType(type);
   const Shape &shape = *types.shapeOf(type);
   const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
-  if (!record || shape.scalarKind == DataType::Kind::ApInt)
-    return record || (type->isIntegerType() && !type->isBitIntType());
+  if (!record)
+    return (type->isIntegerType() && !type->isBitIntType()) ||
+           type->isSpecificBuiltinType(clang::BuiltinType::Float) ||
+           type->isSpecificBuiltinType(clang::BuiltinType::Double);
+  if (shape.scalarKind == DataType::Kind::ApInt)
+    return true;
+  if (const auto *fixed = dyn_cast<clang::ClassTemplateSpecializationDecl>(record);
+      fixed && shape.scalarKind == DataType::Kind::ApFixed) {
+    const auto argument = [&](unsigned index) {
+      return fixed->getTemplateArgs()[index].getAsIntegral().getExtValue();
+    };
+    formats[shape.spelling] = {argument(1), static_cast<FixedFormat::Rounding>(argument(2)),
+                               static_cast<FixedFormat::Overflow>(argument(3)), argument(4)};
+    return true;
+  }
   return shape.is(Shape::Kind::Struct) && record->isAggregate() && record->getNumBases() == 0 &&
          !record->hasInClassInitializer() && !record->hasMutableFields() &&
          !record->field_empty() && llvm::all_of(record->fields(), [&](auto *field) {
-           return holdsOnlyIntegers(field->getType());
+           return holdsOnlyNumbers(field->getType(), formats);
          });
 }
 

@@ -26,7 +26,7 @@ public:
   void takeTable(clang::VarDecl &variable);
 
 private:
-  bool holdsOnlyIntegers(clang::QualType type);
+  bool holdsOnlyNumbers(clang::QualType type, FixedFormats &formats);
   const Shape *referentOf(clang::QualType type);
   void visit(clang::Stmt *statement, std::optional<unsigned> loop);
   unsigned recordLoop(const clang::Stmt &loop);

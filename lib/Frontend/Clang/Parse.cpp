@@ -154,7 +154,8 @@ public:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef) override {
     clang::Preprocessor &preprocessor = compiler.getPreprocessor();
-    handlePragmas(preprocessor, unit.program, rejected);
+    handlePragmas(preprocessor, unit.program, rejected,
+                  compiler.getLangOpts().CPlusPlus ? unit.scanner.watch(preprocessor) : nullptr);
     if (compiler.getLangOpts().CPlusPlus) {
       preprocessor.setPredefines(fmt::format("{}extern \"C\" int {}(int);\n",
                                              preprocessor.getPredefines(), tableFunction.str()));

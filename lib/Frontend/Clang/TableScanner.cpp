@@ -2,7 +2,10 @@
 
 #include <clang/Basic/LangOptions.h>
 #include <clang/Lex/Lexer.h>
+#include <clang/Lex/Preprocessor.h>
 #include <fmt/format.h>
+#include <llvm/ADT/APFloat.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace weir::frontend {
 namespace {
@@ -27,28 +30,62 @@ std::optional<APSInt> parseNumber(llvm::StringRef digits, unsigned radix, bool i
   return APSInt(isNegative ? -bits : bits, false);
 }
 
-/// Reads lists whose elements are integer literals, `ap_int<W>(literal)` or
+/// The bits of a floating-point literal's value as a double.
+std::optional<APSInt> parseReal(llvm::StringRef text, bool isNegative) {
+  const bool isSingle = text.consume_back_insensitive("f");
+  llvm::APFloat real(isSingle ? llvm::APFloat::IEEEsingle() : llvm::APFloat::IEEEdouble());
+  if (llvm::errorToBool(
+          real.convertFromString(text, llvm::RoundingMode::NearestTiesToEven).takeError()) ||
+      !real.isFinite())
+    return std::nullopt;
+  const double value = real.convertToDouble();
+  return APSInt(llvm::APInt::doubleToBits(isNegative ? -value : value));
+}
+
+llvm::StringRef wordOf(const clang::Token &token) {
+  if (token.is(tok::raw_identifier))
+    return token.getRawIdentifier();
+  return token.isOneOf(tok::identifier, tok::kw_constexpr) ? token.getIdentifierInfo()->getName()
+                                                           : "";
+}
+
+/// Picks out the brace of each `= {` whose list may be replaced.
+class ListFinder {
+public:
+  bool opensList(const clang::Token &token) {
+    const tok::TokenKind before = std::exchange(previous, token.getKind());
+    if (token.is(tok::l_brace) && before == tok::equal && !isExcluded)
+      return true;
+    // Clang itself needs the values of a constexpr table, and the length of an unsized one.
+    if (token.isOneOf(tok::semi, tok::l_brace))
+      isExcluded = false;
+    isExcluded |=
+        wordOf(token) == "constexpr" || (token.is(tok::r_square) && before == tok::l_square);
+    return false;
+  }
+
+private:
+  tok::TokenKind previous = tok::unknown;
+  bool isExcluded = false;
+};
+
+const clang::LangOptions &language() {
+  static const clang::LangOptions options = [] {
+    clang::LangOptions cxx;
+    cxx.CPlusPlus = cxx.CPlusPlus11 = cxx.CPlusPlus14 = cxx.LineComment = cxx.RawStringLiterals =
+        true;
+    return cxx;
+  }();
+  return options;
+}
+
+/// Reads lists whose elements are numeric literals, `ap_int<W>(literal)` or
 /// `ap_int<W>("0x...", 16)`.
 class ListReader {
 public:
-  explicit ListReader(llvm::StringRef text)
-      : lexer(clang::SourceLocation(), language(), text.begin(), text.begin(), text.end()) {
-    advance();
-  }
-
-  /// Moves to the brace of the next `= {` whose list may be replaced.
-  bool findList() {
-    for (tok::TokenKind previous = tok::unknown; token.isNot(tok::eof); advance()) {
-      if (token.is(tok::l_brace) && previous == tok::equal && !isExcluded)
-        return true;
-      // Clang itself needs the values of a constexpr table, and the length of an unsized one.
-      if (token.isOneOf(tok::semi, tok::l_brace))
-        isExcluded = false;
-      isExcluded |= word() == "constexpr" || (token.is(tok::r_square) && previous == tok::l_square);
-      previous = token.getKind();
-    }
-    return false;
-  }
+  /// `advance` puts the next token in `current`.
+  ListReader(const clang::Token &current, llvm::function_ref<void()> next)
+      : token(current), advance(next) {}
 
   /// Stops at the closing brace, or at what it cannot read.
   bool readList(ScannedTable &table) {
@@ -63,10 +100,7 @@ public:
         if (--depth == 0)
           return true;
         advance();
-      } else if (auto value = readElement()) {
-        table.structure += 'v';
-        table.values.push_back(std::move(*value));
-      } else {
+      } else if (!readElement(table)) {
         return false;
       }
       if (!accept(tok::comma) && token.isNot(tok::r_brace))
@@ -74,28 +108,13 @@ public:
     }
   }
 
-  const char *tokenEnd() const { return lexer.getBufferLocation(); }
-
 private:
-  static const clang::LangOptions &language() {
-    static const clang::LangOptions options = [] {
-      clang::LangOptions cxx;
-      cxx.CPlusPlus = cxx.CPlusPlus11 = cxx.CPlusPlus14 = cxx.LineComment = cxx.RawStringLiterals =
-          true;
-      return cxx;
-    }();
-    return options;
-  }
-
-  void advance() { lexer.LexFromRawLexer(token); }
   bool accept(tok::TokenKind kind) { return token.is(kind) && (advance(), true); }
-  llvm::StringRef word() const {
-    return token.is(tok::raw_identifier) ? token.getRawIdentifier() : "";
-  }
   llvm::StringRef literal() const { return {token.getLiteralData(), token.getLength()}; }
 
-  std::optional<APSInt> readInteger() {
-    const bool isNegative = accept(tok::minus);
+  std::optional<APSInt> readInteger() { return readDigits(accept(tok::minus)); }
+
+  std::optional<APSInt> readDigits(bool isNegative) {
     if (token.isNot(tok::numeric_constant))
       return std::nullopt;
     const llvm::StringRef text = literal();
@@ -119,10 +138,27 @@ private:
     return parseNumber(text, 16, isNegative);
   }
 
-  std::optional<APSInt> readElement() {
-    const llvm::StringRef type = word();
-    if (type != "ap_int" && type != "ap_uint")
-      return readInteger();
+  bool readElement(ScannedTable &table) {
+    const llvm::StringRef type = wordOf(token);
+    const bool isTyped = type == "ap_int" || type == "ap_uint";
+    const bool isNegative = !isTyped && !accept(tok::plus) && accept(tok::minus);
+    const bool isReal =
+        token.is(tok::numeric_constant) &&
+        literal().find_first_of(literal().starts_with_insensitive("0x") ? "pP" : ".eE") !=
+            llvm::StringRef::npos;
+    std::optional<APSInt> value = isTyped  ? readTyped(type)
+                                  : isReal ? parseReal(literal(), isNegative)
+                                           : readDigits(isNegative);
+    if (!value)
+      return false;
+    if (isReal)
+      advance();
+    table.structure += isReal ? 'r' : 'v';
+    table.values.push_back(std::move(*value));
+    return true;
+  }
+
+  std::optional<APSInt> readTyped(llvm::StringRef type) {
     advance();
     const auto width = accept(tok::less) ? readInteger() : std::nullopt;
     if (!width || *width < 1 || *width > maxWidth || !accept(tok::greater) || !accept(tok::l_paren))
@@ -133,54 +169,17 @@ private:
     return APSInt(value->sextOrTrunc(width->getZExtValue()), type == "ap_uint");
   }
 
-  clang::Lexer lexer;
-  clang::Token token;
-  bool isExcluded = false;
-};
-
-/// Follows C++'s rules for initialising an aggregate, in which inner braces may be left out.
-class Filler {
-public:
-  Filler(const ScannedTable &table, uint8_t *target)
-      : rest(table.structure), next(table.values.data()), bytes(target) {}
-
-  bool fill(const Shape &shape, uint64_t offset) {
-    const bool hasBraces = rest.consume_front("{");
-    const auto hasMore = [&] { return !rest.starts_with("}"); };
-    if (shape.isLeaf() && hasMore() && !fillLeaf(shape, offset))
-      return false;
-    for (const Shape::Field &field : shape.fields)
-      if (hasMore() && !fill(*field.shape, offset + field.byteOffset))
-        return false;
-    for (uint64_t i = 0; shape.is(Shape::Kind::Array) && i < shape.count && hasMore(); ++i)
-      if (!fill(*shape.element, offset + (i * shape.element->bytes)))
-        return false;
-    return !hasBraces || rest.consume_front("}");
-  }
-
-private:
-  bool fillLeaf(const Shape &leaf, uint64_t offset) {
-    if (!rest.consume_front("v"))
-      return false;
-    const APSInt &value = *next++;
-    llvm::StoreIntToMemory(leaf.scalarKind == DataType::Kind::Bool ? llvm::APInt(1, !value.isZero())
-                                                                   : value.extOrTrunc(leaf.bits),
-                           bytes + offset, llvm::divideCeil(leaf.bits, 8));
-    return true;
-  }
-
-  llvm::StringRef rest;
-  const APSInt *next;
-  uint8_t *bytes;
+  const clang::Token &token;
+  llvm::function_ref<void()> advance;
 };
 
 } // namespace
 
-std::optional<std::vector<uint8_t>> ScannedTable::layOut(const Shape &shape) const {
-  std::vector<uint8_t> bytes(shape.bytes);
-  if (!Filler(*this, bytes.data()).fill(shape, 0))
+std::optional<size_t> TableScanner::add(ScannedTable table) {
+  if (table.values.size() < minValues)
     return std::nullopt;
-  return bytes;
+  tables.push_back(std::move(table));
+  return declined.contains(tables.size() - 1) ? std::nullopt : std::optional(tables.size() - 1);
 }
 
 std::optional<std::string> TableScanner::scan(llvm::StringRef text) {
@@ -188,23 +187,70 @@ std::optional<std::string> TableScanner::scan(llvm::StringRef text) {
     return std::nullopt;
   std::string replaced;
   const char *copied = text.begin();
-  for (ListReader reader(text); reader.findList();) {
-    const char *start = reader.tokenEnd();
-    ScannedTable table;
-    if (!reader.readList(table) || table.values.size() < minValues)
+  clang::Lexer lexer(clang::SourceLocation(), language(), text.begin(), text.begin(), text.end());
+  clang::Token token;
+  const auto advance = [&] { lexer.LexFromRawLexer(token); };
+  ListFinder finder;
+  for (advance(); token.isNot(tok::eof); advance()) {
+    if (!finder.opensList(token))
       continue;
-    const size_t index = tables.size();
-    tables.push_back(std::move(table));
-    if (declined.contains(index))
+    const char *start = lexer.getBufferLocation();
+    ScannedTable table;
+    const std::optional<size_t> index =
+        ListReader(token, advance).readList(table) ? add(std::move(table)) : std::nullopt;
+    if (token.is(tok::eof))
+      break;
+    if (!index)
       continue;
     replaced.append(copied, start);
-    replaced += fmt::format("{}({})", tableFunction.str(), index);
-    copied = reader.tokenEnd() - 1;
+    replaced += fmt::format("{}({})", tableFunction.str(), *index);
+    copied = lexer.getBufferLocation() - 1;
     replaced.append(std::count(start, copied, '\n'), '\n');
   }
   if (replaced.empty())
     return std::nullopt;
   return replaced.append(copied, text.end());
+}
+
+void TableScanner::readExpanded(clang::Preprocessor &preprocessor, const clang::Token &brace) {
+  const clang::SourceManager &sources = preprocessor.getSourceManager();
+  std::vector<clang::Token> tokens;
+  clang::Token token = brace;
+  const auto advance = [&] {
+    preprocessor.Lex(token);
+    tokens.push_back(token);
+  };
+  // `scan` has had its say on a list that is written out.
+  const auto isElsewhere = [&](const clang::Token &each) {
+    return sources.getFileID(each.getLocation()) != sources.getFileID(brace.getLocation());
+  };
+  ScannedTable table;
+  if (ListReader(token, advance).readList(table) && llvm::any_of(tokens, isElsewhere))
+    if (const std::optional<size_t> index = add(std::move(table))) {
+      tokens.assign(5, token);
+      for (auto [each, kind] : llvm::zip(tokens, std::array{tok::identifier, tok::l_paren,
+                                                            tok::numeric_constant, tok::r_paren}))
+        each.setKind(kind);
+      tokens[0].setIdentifierInfo(preprocessor.getIdentifierInfo(tableFunction));
+      preprocessor.CreateString(std::to_string(*index), tokens[2], token.getLocation(),
+                                token.getLocation());
+    }
+  auto copy = std::make_unique<clang::Token[]>(tokens.size());
+  llvm::copy(tokens, copy.get());
+  preprocessor.EnterTokenStream(std::move(copy), tokens.size(), /*DisableMacroExpansion=*/true,
+                                /*IsReinject=*/true);
+}
+
+std::function<void(const clang::Token &)> TableScanner::watch(clang::Preprocessor &preprocessor) {
+  return [this, &preprocessor, finder = ListFinder(),
+          isReading = false](const clang::Token &token) mutable {
+    // A parser that may go back would see the tokens that are taken here a second time.
+    if (!finder.opensList(token) || isReading || preprocessor.isBacktrackEnabled() ||
+        preprocessor.getSourceManager().isInSystemHeader(token.getLocation()))
+      return;
+    const llvm::SaveAndRestore outer(isReading, true);
+    readExpanded(preprocessor, token);
+  };
 }
 
 } // namespace weir::frontend

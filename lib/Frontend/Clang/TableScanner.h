@@ -6,7 +6,14 @@
 
 #include <llvm/ADT/APSInt.h>
 
+#include <functional>
+#include <map>
 #include <set>
+
+namespace clang {
+class Preprocessor;
+class Token;
+} // namespace clang
 
 namespace weir::frontend {
 
@@ -14,24 +21,47 @@ namespace weir::frontend {
 /// reads of the table to zero.
 inline constexpr llvm::StringLiteral tableFunction = "__weir_table";
 
+/// The arguments of an `ap_fixed` type beyond its width, in their order there.
+struct FixedFormat {
+  enum class Rounding { Up, ToZero, Down, Away, ToEven, Floor, Truncate };
+  enum class Overflow { Saturate, Zero, SaturateEvenly, Wrap, WrapSignMagnitude };
+
+  int64_t wholeBits = 0;
+  Rounding rounding = Rounding::Floor;
+  Overflow overflow = Overflow::Wrap;
+  int64_t saturationBits = 0;
+};
+
+/// By the spelling of each type.
+using FixedFormats = std::map<std::string, FixedFormat>;
+
 struct ScannedTable {
-  /// A `{`, a `}` or a `v` for each brace and value.
+  /// A `{` or a `}` for each brace, a `v` for each integer, and an `r` for each other number, whose
+  /// value is the bits of a double.
   std::string structure;
   std::vector<llvm::APSInt> values;
 
   /// The bytes of the object that it initialises; nothing if it does not fit that shape.
-  std::optional<std::vector<uint8_t>> layOut(const Shape &shape) const;
+  std::optional<std::vector<uint8_t>> layOut(const Shape &shape,
+                                             const FixedFormats &formats = {}) const;
 };
 
 class TableScanner {
 public:
   /// `text` with each list replaced, on the same lines; nothing if it has none.
   std::optional<std::string> scan(llvm::StringRef text);
+  /// A watcher of tokens that does the same for lists that macros or an `#include` fill.
+  std::function<void(const clang::Token &)> watch(clang::Preprocessor &preprocessor);
 
   /// In the order in which they were met, which is the same for each attempt to parse.
   std::vector<ScannedTable> tables;
-  /// Tables that turned out to initialise something else than an aggregate of integers.
+  /// Tables that turned out to initialise something else than an aggregate of numbers.
   std::set<size_t> declined;
+
+private:
+  /// The index of a table that is to replace its list.
+  std::optional<size_t> add(ScannedTable table);
+  void readExpanded(clang::Preprocessor &preprocessor, const clang::Token &brace);
 };
 
 } // namespace weir::frontend

@@ -249,7 +249,7 @@ public:
     reader.read(line);
 
     if (!position->isInFunction()) {
-      pragma.isOutsideFunction = true;
+      pragma.isOutsideFunction = !pragma.name.empty();
     } else if (position->isBeforeBody()) {
       reader.write("if (");
       reader.writeCall(id);
@@ -274,12 +274,12 @@ private:
 } // namespace
 
 void handlePragmas(clang::Preprocessor &preprocessor, Program &program,
-                   const RejectedPragmas &rejected) {
+                   const RejectedPragmas &rejected, TokenWatcher watcher) {
   auto position = std::make_shared<Position>();
-  preprocessor.setTokenWatcher([position, &preprocessor](const Token &token) {
+  preprocessor.setTokenWatcher([position, &preprocessor, watcher](const Token &token) {
     position->advance(token);
     if (!position->isTooLong())
-      return;
+      return watcher ? watcher(token) : void();
     // Clang can only be stopped by the end of its input.
     clang::DiagnosticsEngine &messages = preprocessor.getDiagnostics();
     messages.Report(
