@@ -45,11 +45,20 @@ std::optional<uint64_t> numberOf(const Pragma &pragma, std::string_view key) {
 }
 
 Binding bindingOf(const Pragma &pragma) {
+  // For a pragma that says only what the memory is made of: every kind of RAM can be this.
+  constexpr const char *usualType = "ram_2p";
+  const std::string given = wordOf(pragma, "impl");
+  const std::string implementation = given == "auto"          ? ""
+                                     : given == "block"       ? "bram"
+                                     : given == "distributed" ? "lutram"
+                                                              : given;
   if (pragma.name == "bind_storage") {
-    const std::string implementation = wordOf(pragma, "impl");
-    return {wordOf(pragma, "type"), implementation == "auto" ? "" : implementation};
+    const std::string type = wordOf(pragma, "type");
+    return {type.empty() && implementation.ends_with("ram") ? usualType : type, implementation};
   }
   const std::string core = wordOf(pragma, "core");
+  if (core == "xpm_memory")
+    return {usualType, implementation};
   if (!core.starts_with("ram_") && !core.starts_with("rom_"))
     return {};
   const size_t end = core.find('_', 4);

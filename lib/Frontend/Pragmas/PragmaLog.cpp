@@ -13,6 +13,11 @@ bool mayVary(const SourcePragma &pragma, const PragmaOption &option) {
          (pragma.name == "interface" && option.key == "depth");
 }
 
+/// Neither the results nor the ports of a design depend on these.
+bool isOnlyAdvice(const SourcePragma &pragma) {
+  return llvm::is_contained({"allocation", "bind_op", "cache", "occurrence"}, pragma.name);
+}
+
 } // namespace
 
 Pragma &PragmaLog::record(const SourcePragma &source, const PragmaUse *use) {
@@ -51,10 +56,13 @@ Pragma *PragmaLog::admit(const PragmaUse &use) {
   }
   for (const PragmaOption &option : source.options)
     if (option.kind == Kind::Number && !use.number(option.key) && !mayVary(source, option)) {
-      reject(
-          pragma, "pragma-not-constant",
-          fmt::format("'{}' in pragma '{}' is not known at compile time", option.text, source.name),
-          "use a constant or a template argument");
+      if (isOnlyAdvice(source))
+        ignore(pragma, fmt::format("'{}' is not known at compile time", option.text));
+      else
+        reject(pragma, "pragma-not-constant",
+               fmt::format("'{}' in pragma '{}' is not known at compile time", option.text,
+                           source.name),
+               "use a constant or a template argument");
       return nullptr;
     }
   return &pragma;

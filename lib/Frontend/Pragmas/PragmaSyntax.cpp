@@ -28,7 +28,7 @@ constexpr Grammar vitisGrammars[] = {
     {"array_reshape", "!variable& type=block|cyclic|complete factor# dim# off object"},
     {"array_stencil", "!variable& off"},
     {"bind_op", "!variable& !op= impl= latency#"},
-    {"bind_storage", "!variable& !type= impl= latency#"},
+    {"bind_storage", "!variable& type= impl= latency#"},
     {"cache", "port= lines# depth# ports# l2_lines# off"},
     {"clock", "domain="},
     {"data_pack", "variable& instance= byte_pad=struct_level|field_level"},
@@ -57,7 +57,7 @@ constexpr Grammar vitisGrammars[] = {
     {"protocol", "mode=floating|fixed"},
     {"region", ""},
     {"reset", "!variable& off"},
-    {"resource", "!variable& core= latency# metadata="},
+    {"resource", "!variable& core= impl=uram|block|distributed|auto latency# metadata="},
     {"shared", "!variable&"},
     {"stable", "!variable& off"},
     {"stream", "!variable& depth# type=fifo|pipo|shared|unsync off dim#"},
@@ -151,7 +151,9 @@ void SourcePragma::setName(llvm::StringRef written) {
   const Grammar &nearest = *llvm::min_element(grammarsFor(*this), [&](auto &a, auto &b) {
     return a.name.edit_distance(name) < b.name.edit_distance(name);
   });
-  if (nearest.name != name)
+  if (name.empty())
+    problem = warning("pragma-ignored", location, "this pragma is empty");
+  else if (nearest.name != name)
     reject("unknown-pragma", fmt::format("unknown pragma '{}'", written.str()),
            fmt::format("the nearest known pragma is '{}'", nearest.name.str()));
 }

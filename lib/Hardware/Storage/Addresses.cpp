@@ -20,8 +20,8 @@ Ram::Style styleOf(const Memory &memory, const Ram &ram, const Device &device) {
   const llvm::StringRef asked = memory.storageImpl;
   if (!hasLatency)
     return Ram::Style::Distributed;
-  if (asked.starts_with("uram") && device.family == Family::UltraScalePlus && !ram.contents &&
-      !ram.startsCleared)
+  // An UltraRAM powers up as zeros, and can hold nothing else then.
+  if (asked.starts_with("uram") && device.family == Family::UltraScalePlus && !ram.contents)
     return Ram::Style::Ultra;
   if (ram.writers() > 1 || asked.starts_with("bram") || asked.starts_with("uram"))
     return Ram::Style::Block;
