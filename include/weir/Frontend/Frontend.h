@@ -12,6 +12,8 @@ namespace weir {
 struct PortDefaults {
   /// Vitis' `-flow_target vitis`, in which every port is AXI.
   bool isKernelFlow = false;
+  /// As in Vitis, `bundle=control` is then not the bundle of those that name none.
+  bool keepsNamedBundleApart = false;
   /// Numbers by the name of their option in an `m_axi` pragma.
   std::map<std::string, unsigned> masterOptions;
 };

@@ -101,7 +101,7 @@ private:
   void describeStream(Bus &bus) const {
     bus.parameters = {{"TDATA_NUM_BYTES", std::to_string(widthOf(bus, "TDATA") / 8)}};
     for (const std::string side : {"TDEST", "TID", "TUSER"})
-      if (const unsigned width = widthOf(bus, side))
+      if (const unsigned width = widthOf(bus, side); width != 0 || side == "TUSER")
         bus.parameters.emplace_back(side + "_WIDTH", std::to_string(width));
   }
 

@@ -14,7 +14,7 @@ std::vector<Register> controlRegisters(const Kernel &kernel) {
       {"AP_START", 0}, {"AP_DONE", 1, 1, Read}, {"AP_IDLE", 2, 1, Read}, {"AP_READY", 3, 1, Read}};
   if (kernel.control == BlockProtocol::Chain)
     control.push_back({"AP_CONTINUE", 4});
-  control.push_back({"AUTO_RESTART", 7});
+  control.insert(control.end(), {{"AUTO_RESTART", 7}, {"INTERRUPT", 9, 1, Read}});
   return {
       {"CTRL", "Starts a call and shows its state", 0, Both, control},
       {"GIER", "Enables the interrupt pin", 4, Both, {{"Enable"}}},

@@ -26,7 +26,7 @@ struct Settings {
   /// The margin is the sum of these two.
   unsigned uncertaintyPicoseconds = 0;
   double uncertaintyShare = 0;
-  PortDefaults ports;
+  PortDefaults ports{.keepsNamedBundleApart = true};
   std::vector<WrittenDirective> directives;
   /// What `config_csim`, `config_cosim` and `config_export` gave, by their last word.
   std::map<std::string, std::map<std::string, std::string>> stepDefaults;

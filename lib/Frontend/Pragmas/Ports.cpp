@@ -124,6 +124,7 @@ public:
   std::vector<const Shape *> run(Objects &objects) {
     for (llvm::CallInst *call : findMarkers(lifting.top, Marker::Pragma))
       uses.emplace_back(lifting.program, *call);
+    chooseUsualBundle();
     // Whether `s_axilite` holds a value or an address depends on the port's other pragma.
     for (const bool isLite : {false, true})
       for (const PragmaUse &use : uses)
@@ -135,8 +136,9 @@ public:
       else if (use.is("alias"))
         applyAlias(use);
 
-    if (defaults.isKernelFlow)
-      chooseKernelBundle();
+    if (defaults.isKernelFlow && kernel.controlBundle.empty() &&
+        kernel.control != BlockProtocol::None)
+      kernel.controlBundle = usualBundle;
 
     std::vector<const Shape *> words;
     for (Port &port : kernel.ports)
@@ -256,7 +258,7 @@ private:
     const auto protocol = protocolOf(mode);
     attach(port.pragmas, &pragma);
     if (protocol == Protocol::AxiLite && port.protocol == Protocol::AxiMaster) {
-      port.offsetBundle = use.source.find("bundle") ? use.source.word("bundle") : "control";
+      port.offsetBundle = use.source.find("bundle") ? use.source.word("bundle") : usualBundle;
       return setRegisterOffset(use, pragma, port);
     }
     if (protocol && protocol < Protocol::Memory && isArrayOfOne(port))
@@ -276,7 +278,7 @@ private:
     const std::string mode = use.source.word("mode");
     attach(kernel.topPragmas, &pragma);
     if (mode == "s_axilite")
-      kernel.controlBundle = use.source.find("bundle") ? use.source.word("bundle") : "control";
+      kernel.controlBundle = use.source.find("bundle") ? use.source.word("bundle") : usualBundle;
     else if (mode == "ap_ctrl_chain")
       kernel.control = BlockProtocol::Chain;
     else if (mode == "ap_ctrl_none")
@@ -306,6 +308,8 @@ private:
       port.rtlName = source.word("name");
     if (port.protocol == Protocol::AxiLite || port.protocol == Protocol::AxiMaster)
       port.bundle = source.word("bundle");
+    if (port.protocol == Protocol::AxiLite && port.bundle.empty())
+      port.bundle = usualBundle;
     port.isRegistered = source.find("register_mode") ? source.word("register_mode") != "off"
                                                      : source.has("register");
     requests[&port].storageType = llvm::StringRef(source.word("storage_type")).lower();
@@ -323,7 +327,7 @@ private:
     if (port.protocol != Protocol::AxiMaster)
       return;
     const std::string offset = llvm::StringRef(source.word("offset")).lower();
-    port.offsetBundle = offset == "direct" || offset == "off" ? "" : "control";
+    port.offsetBundle = offset == "direct" || offset == "off" ? "" : usualBundle;
     for (const auto &[option, field] : masterOptions)
       port.*field = log.count(use, option).value_or(port.*field);
   }
@@ -443,14 +447,17 @@ private:
     port->extents[*dimension - 1].divisor = divisor;
   }
 
-  /// A kernel has one `s_axilite` bundle, which any of its pragmas may name.
-  void chooseKernelBundle() {
-    for (const PragmaUse &use : uses)
-      if (use.is("interface") && use.source.word("mode") == "s_axilite" &&
-          use.source.find("bundle"))
-        kernelBundle = use.source.word("bundle");
-    if (kernel.controlBundle.empty() && kernel.control != BlockProtocol::None)
-      kernel.controlBundle = kernelBundle;
+  /// The `s_axilite` bundle of whatever names none.
+  void chooseUsualBundle() {
+    for (const PragmaUse &use : uses) {
+      const std::string named = use.source.word("bundle");
+      if (!use.is("interface") || use.source.word("mode") != "s_axilite" || named.empty())
+        continue;
+      if (defaults.isKernelFlow)
+        usualBundle = named;
+      else if (defaults.keepsNamedBundleApart && named == "control")
+        usualBundle = "control_r";
+    }
   }
 
   void chooseKernelDefault(Port &port) {
@@ -458,10 +465,10 @@ private:
       port.protocol = Protocol::Axis;
     } else if (!port.shape.empty()) {
       port.protocol = Protocol::AxiMaster;
-      port.offsetBundle = kernelBundle;
+      port.offsetBundle = usualBundle;
     } else if (port.passing != Passing::Return) {
       port.protocol = Protocol::AxiLite;
-      port.bundle = kernelBundle;
+      port.bundle = usualBundle;
     }
   }
 
@@ -481,7 +488,7 @@ private:
       port.protocol = Protocol::Memory;
     } else if (!port.shape.empty()) {
       port.protocol = Protocol::AxiMaster;
-      port.offsetBundle = "control";
+      port.offsetBundle = usualBundle;
       const llvm::Instruction *test = use.addressUse ? use.addressUse : use.identityTest;
       Diagnostic choice = remark(
           "pointer-as-m-axi", port.location,
@@ -611,7 +618,7 @@ private:
   Kernel &kernel;
   const PortDefaults &defaults;
   std::vector<PragmaUse> uses;
-  std::string kernelBundle = "control";
+  std::string usualBundle = "control";
   unsigned aliasGroups = 0;
   llvm::DenseMap<const Port *, Request> requests;
 };

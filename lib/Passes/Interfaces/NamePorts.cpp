@@ -37,7 +37,7 @@ constexpr const char *verilogWords =
     "unsigned until until_with untyped use uwire var vectored virtual void wait wait_order wand "
     "weak weak0 weak1 while wildcard wire with within wor wreal xnor xor";
 
-/// Vitis also writes VHDL, which ignores case, and is known to rename the last two.
+/// Vitis also writes VHDL, which ignores case, and is known to rename the last three.
 constexpr const char *vitisWords =
     "abs access after alias all and architecture array assert attribute begin block body buffer "
     "bus case component configuration constant disconnect downto else elsif end entity exit file "
@@ -45,7 +45,7 @@ constexpr const char *vitisWords =
     "linkage literal loop map mod nand new next nor not null of on open or others out package port "
     "postponed procedure process pure range record register reject rem report return rol ror "
     "select severity shared signal sla sll sra srl subtype then to transport type unaffected units "
-    "until use variable wait when while with xnor xor start value";
+    "until use variable wait when while with xnor xor length start value";
 
 /// The top module's own signals, and the members of the class that Verilator makes of it.
 constexpr const char *takenWords =
@@ -87,6 +87,14 @@ bool looksLikeBank(llvm::StringRef name, const Port &array) {
          !name.empty() && name.find_first_not_of("0123456789_") == llvm::StringRef::npos;
 }
 
+/// Vitis keeps to VHDL's rule, that an underscore stands between two other characters.
+std::string toVitisName(const std::string &wanted) {
+  std::string name = toIdentifier(wanted);
+  name.erase(std::ranges::unique(name, [](char a, char b) { return a == '_' && b == '_'; }).begin(),
+             name.end());
+  return (name.starts_with('_') ? "p" : "") + name + (name.ends_with('_') ? "s" : "");
+}
+
 void chooseNames(Kernel &kernel) {
   // Verilator refuses a port that is named like its module.
   const std::string module = toIdentifier(kernel.name);
@@ -96,7 +104,7 @@ void chooseNames(Kernel &kernel) {
       port.rtlName = "ap_return";
       continue;
     }
-    const std::string wanted = toIdentifier(port.rtlName.empty() ? port.name : port.rtlName);
+    const std::string wanted = port.rtlName.empty() ? port.name : port.rtlName;
     const std::vector<std::string> suffixes = suffixesOf(port);
     const auto isFree = [&](const std::string &name) {
       const auto clashes = [&](const Port &other) {
@@ -106,7 +114,7 @@ void chooseNames(Kernel &kernel) {
       return !isReservedWord(name) && llvm::none_of(kernel.ports, clashes) &&
              llvm::none_of(suffixes, [&](const auto &end) { return taken.contains(name + end); });
     };
-    for (port.rtlName = wanted; !isFree(port.rtlName);)
+    for (port.rtlName = toVitisName(wanted); !isFree(port.rtlName);)
       port.rtlName += "_r";
     for (const std::string &suffix : suffixes)
       taken.insert(port.rtlName + suffix);
