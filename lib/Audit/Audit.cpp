@@ -100,12 +100,13 @@ bool PragmaVerdict::hasIgnoredPart() const {
   return whole.isIgnored() || llvm::any_of(options, std::mem_fn(&Verdict::isIgnored));
 }
 
-Audit auditPragmas(const Kernel &kernel, const Device &device, Diagnostics &diagnostics) {
+Audit auditPragmas(const Kernel &kernel, const hardware::Netlist &netlist,
+                   Diagnostics &diagnostics) {
   audit::Findings findings;
   audit::judgePorts(kernel, findings);
   for (const bool remains : {false, true}) {
     audit::judgeControl(kernel, remains, findings);
-    audit::judgeStorage(kernel, device, remains, findings);
+    audit::judgeStorage(kernel, netlist, remains, findings);
     findings.turnToRemains();
   }
   Audit verdicts;
@@ -113,6 +114,13 @@ Audit auditPragmas(const Kernel &kernel, const Device &device, Diagnostics &diag
     verdicts[&pragma] = audit::conclude(pragma, findings, diagnostics);
   for (const auto &[pragma, verdict] : verdicts)
     audit::warn(*pragma, verdict, diagnostics);
+  return verdicts;
+}
+
+Audit auditOfCopy(const Audit &audit, const Kernel &copy) {
+  Audit verdicts;
+  for (const auto [pragma, entry] : llvm::zip(copy.pragmas, audit))
+    verdicts[&pragma] = entry.second;
   return verdicts;
 }
 

@@ -17,7 +17,7 @@ void judgePipeline(const Pragma &pragma, const Verdict &verdict, Findings &findi
   findings.judgeOptions(pragma, ignored("a pipeline drains at the end of a call"), {"rewind"});
 }
 
-/// `limit` is as in `LoopInfo`.
+/// `limit` is as in `Schedule::Pipeline`.
 Verdict judgeInterval(const Pragma &pragma, unsigned ii, std::string_view limit) {
   if (ii == numberOf(pragma, "ii").value_or(1))
     return honoured();
@@ -29,6 +29,7 @@ Verdict judgeInterval(const Pragma &pragma, unsigned ii, std::string_view limit)
 struct LiveLoop {
   const LoopInfo &info;
   const Loop &loop;
+  const Schedule::Pipeline &built;
 
   bool isPipeline() const { return loop.info == &info && loop.isInnermost(); }
   bool isMerged() const { return !loop.info->absorbed.empty(); }
@@ -37,10 +38,11 @@ struct LiveLoop {
 Verdict judgeOwnPipeline(const LiveLoop &live) {
   const LoopInfo &info = live.info;
   if (info.pipelineOff)
-    return honouredIf(!live.isPipeline() || info.ii == info.depth, ignored("it is pipelined"));
+    return honouredIf(!live.isPipeline() || live.built.ii == live.built.depth,
+                      ignored("it is pipelined"));
   if (!live.isPipeline())
     return relaxed(fmt::format("'{}' holds a loop, and only that is pipelined", info.name));
-  return judgeInterval(*info.pipelinePragma, info.ii, info.limit);
+  return judgeInterval(*info.pipelinePragma, live.built.ii, live.built.limit);
 }
 
 void judgeUnrolling(const Pragma &pragma, const Verdict &verdict, Findings &findings) {
@@ -106,7 +108,7 @@ void judgeLoop(const LiveLoop &live, Findings &findings) {
     judgePipeline(*info.pipelinePragma, judgeOwnPipeline(live), findings);
   for (const Pragma *pragma : info.pragmas) {
     if (pragma->name == "pipeline" && live.isPipeline() && !info.pipelineOff)
-      judgePipeline(*pragma, judgeInterval(*pragma, info.ii, info.limit), findings);
+      judgePipeline(*pragma, judgeInterval(*pragma, live.built.ii, live.built.limit), findings);
     else if (pragma->name == "unroll")
       judgeUnrolling(*pragma,
                      honouredIf(std::max<uint64_t>(info.copies, 1) == factorOf(*pragma),
@@ -178,7 +180,8 @@ void judgeCalls(const Kernel &kernel, Findings &findings) {
       judgePipeline(*pragma,
                     interval == 0
                         ? relaxed("calls do not overlap")
-                        : judgeInterval(*pragma, interval, kernel.calls ? kernel.calls->limit : ""),
+                        : judgeInterval(*pragma, interval,
+                                        kernel.calls ? kernel.schedule()[*kernel.calls].limit : ""),
                     findings);
     else if (pragma->name == "dependence" && interval != 0)
       judgeDependence(*pragma, judgePromise(*pragma, *kernel.calls, kernel.body->top), findings);
@@ -225,9 +228,10 @@ void judgeControl(const Kernel &kernel, bool remains, Findings &findings) {
     judgeRegion(op, findings);
     if (!op.is(Opcode::Loop))
       return;
-    judgeLoop({*op.loop->info, *op.loop}, findings);
+    const Schedule::Pipeline &built = kernel.schedule()[*op.loop->info];
+    judgeLoop({*op.loop->info, *op.loop, built}, findings);
     for (const LoopInfo *outer : op.loop->info->absorbed)
-      judgeLoop({*outer, *op.loop}, findings);
+      judgeLoop({*outer, *op.loop, built}, findings);
   });
   for (const ReductionRequest &request : kernel.reductions)
     if (request.isApplied || request.order == ReductionRequest::Order::Source)

@@ -36,7 +36,8 @@ private:
 
 /// Each of these runs twice: on what the design has, and then on its `remains`.
 void judgeControl(const Kernel &kernel, bool remains, Findings &findings);
-void judgeStorage(const Kernel &kernel, const Device &device, bool remains, Findings &findings);
+void judgeStorage(const Kernel &kernel, const hardware::Netlist &netlist, bool remains,
+                  Findings &findings);
 void judgePorts(const Kernel &kernel, Findings &findings);
 
 /// Whether the loads and stores of `memory` keep to the kind of RAM that has this name.

@@ -87,8 +87,8 @@ Verdict judgeReset(const Pragma &pragma, const Memory &memory) {
 
 class StorageJudge {
 public:
-  StorageJudge(const Kernel &source, const Device &chip, Findings &target)
-      : kernel(source), device(chip), findings(target), memories(usedMemories(source.body->top)) {
+  StorageJudge(const Kernel &source, const hardware::Netlist &built, Findings &target)
+      : kernel(source), netlist(built), findings(target), memories(usedMemories(source.body->top)) {
     for (const Port &port : kernel.ports)
       if (port.memory != nullptr && port.channel == nullptr &&
           !llvm::is_contained(memories, port.memory))
@@ -162,9 +162,7 @@ private:
     const Ram::Style style = asked == "bram"   ? Ram::Style::Block
                              : asked == "uram" ? Ram::Style::Ultra
                                                : Ram::Style::Distributed;
-    if (!netlist)
-      netlist = hardware::buildNetlist(kernel, device);
-    const auto own = llvm::make_filter_range(netlist->rams,
+    const auto own = llvm::make_filter_range(netlist.rams,
                                              [&](const Ram &ram) { return ram.memory == &memory; });
     if (own.empty())
       return relaxed(fmt::format("'{}' needs no RAM", memory.name));
@@ -203,10 +201,9 @@ private:
   }
 
   const Kernel &kernel;
-  const Device &device;
+  const hardware::Netlist &netlist;
   Findings &findings;
   std::vector<Memory *> memories;
-  std::unique_ptr<hardware::Netlist> netlist;
 };
 
 /// For a pragma that is moot, since its variable has become something else than a memory.
@@ -255,7 +252,7 @@ Verdict judgeStorageType(const Kernel &kernel, const Memory &memory, std::string
   std::set<unsigned> writing;
   size_t loads = 0;
   for (const Op *access : accessesOf(kernel.body->top, memory)) {
-    (access->is(Opcode::Load) ? reading : writing).insert(access->memoryPort);
+    (access->is(Opcode::Load) ? reading : writing).insert(kernel.schedule()[*access].port);
     loads += access->is(Opcode::Load) ? 1 : 0;
   }
   if (type.starts_with("rom") && !writing.empty())
@@ -271,15 +268,16 @@ Verdict judgeStorageType(const Kernel &kernel, const Memory &memory, std::string
 Verdict judgeLatency(const Kernel &kernel, const Memory &memory, const Pragma &pragma) {
   const std::optional<uint64_t> asked = numberOf(pragma, "latency");
   for (const Op *access : accessesOf(kernel.body->top, memory))
-    if (asked && access->is(Opcode::Load) && access->latency != asked)
-      return (*asked == 0 || memory.isRegisters() ? relaxed : ignored)(
-          fmt::format("a load of '{}' has latency {}", memory.name, access->latency));
+    if (asked && access->is(Opcode::Load) && kernel.schedule()[*access].latency != asked)
+      return (*asked == 0 || memory.isRegisters() ? relaxed : ignored)(fmt::format(
+          "a load of '{}' has latency {}", memory.name, kernel.schedule()[*access].latency));
   return honoured();
 }
 
-void judgeStorage(const Kernel &kernel, const Device &device, bool remains, Findings &findings) {
+void judgeStorage(const Kernel &kernel, const hardware::Netlist &netlist, bool remains,
+                  Findings &findings) {
   if (!remains)
-    return StorageJudge(kernel, device, findings).run();
+    return StorageJudge(kernel, netlist, findings).run();
   for (const Memory &memory : kernel.memories)
     for (const Pragma *pragma : memory.pragmas)
       judgeFormerMemory(*pragma, memory, findings);

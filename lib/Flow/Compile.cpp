@@ -66,24 +66,25 @@ Compiled compileToFolder(const CompileOptions &options, Diagnostics &diagnostics
   progress = {"frontend"};
   const MemoryWatch watch(options.budget.limit, Location::at(options.source.files.front(), 1, 1));
   Compiled compiled{buildDesign(options, diagnostics)};
-  const Kernel &kernel = *compiled.design.kernel;
-  const Body &hlsBody = *compiled.design.hlsBody;
+  const Kernel &hls = *compiled.design.hls;
+  const Kernel &kernel = *compiled.design.rtl;
+  const hardware::Netlist &netlist = *compiled.design.netlist;
   progress = {"audit", kernel.location};
-  const Audit audit = auditPragmas(kernel, options.device, diagnostics);
+  const Audit audit = auditPragmas(kernel, netlist, diagnostics);
   if (options.strict)
     checkStrict(diagnostics, audit);
 
   progress = {"emit-hls", kernel.location};
-  compiled.files = emitHls(kernel, hlsBody, options.device, audit);
+  compiled.files = emitHls(hls, options.device, auditOfCopy(audit, hls));
   progress = {"emit-rtl", kernel.location};
-  compiled.files.merge(emitRtl(kernel, options.device));
+  compiled.files.merge(emitRtl(kernel, netlist, options.device));
   if (options.writeIp)
     for (auto &[name, contents] : emitIp(kernel, options.device, compiled.files, {}))
       compiled.files["ip/" + name] = std::move(contents);
   progress = {"emit-testbench", kernel.location};
-  compiled.files.merge(emitTestbench(kernel, hlsBody));
+  compiled.files.merge(emitTestbench(hls));
   progress = {"emit-report", kernel.location};
-  Report report = emitReport(kernel, hlsBody, options.device, diagnostics, audit);
+  Report report = emitReport(hls, kernel, netlist, options.device, diagnostics, audit);
   compiled.files.merge(report.files);
   compiled.summary = std::move(report.summary);
 
@@ -99,7 +100,7 @@ void runCompile(const SourceArguments &arguments) {
   Diagnostics diagnostics;
   const Compiled compiled = compileToFolder(compileOptionsFrom(arguments), diagnostics);
   if (!arguments.depfile.empty())
-    writeFile(arguments.depfile, depfileOf(arguments, *compiled.design.kernel));
+    writeFile(arguments.depfile, depfileOf(arguments, *compiled.design.rtl));
   fmt::print("{}", compiled.summary);
 }
 

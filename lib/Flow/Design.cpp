@@ -1,7 +1,8 @@
 #include "weir/Flow/Design.h"
 
 #include "PassRunner.h"
-#include "weir/Graph/Rewriter.h"
+#include "weir/Graph/Clone.h"
+#include "weir/Schedule/Schedule.h"
 #include "weir/Support/Progress.h"
 
 namespace weir {
@@ -11,18 +12,22 @@ Design buildDesign(const CompileOptions &options, Diagnostics &diagnostics) {
   PassContext &context = runner.context;
   progress = {"frontend"};
   Design design{readKernel(options.source, options.budget, diagnostics)};
-  Kernel &kernel = *design.kernel;
-  context.afterPass("frontend", kernel);
-  optimize(kernel, context, options.auditReductions);
-  if (options.auditReductions) {
-    design.hlsBody = Rewriter(kernel).run();
+  context.afterPass("frontend", *design.hls);
+  optimize(*design.hls, context, options.auditReductions);
+  if (options.auditReductions)
     return design;
-  }
-  context.afterPass("optimize", kernel);
-  design.hlsBody = lowerForHardware(kernel, context);
-  context.afterPass("lower", kernel);
-  runner.run("schedule", kernel);
-  runner.run("size-fifos", kernel);
+  context.afterPass("optimize", *design.hls);
+
+  design.rtl = clone(*design.hls);
+  Kernel &rtl = *design.rtl;
+  lowerForHls(*design.hls, context);
+  lowerForHardware(rtl, context);
+  context.afterPass("lower", rtl);
+  runner.run("schedule", rtl);
+  runner.run("size-fifos", rtl);
+  transferResults(rtl, *design.hls);
+  progress = {"netlist", rtl.location};
+  design.netlist = hardware::buildNetlist(rtl, options.device);
   return design;
 }
 

@@ -98,7 +98,7 @@ PassChecker::Trial PassChecker::run(const Kernel &kernel, uint64_t seed, uint64_
   Interpreter interpreter(kernel);
   interpreter.stepLimit = stepLimit;
   interpreter.refill = [&](const Port &port) { return randomWord(randoms[&port], port.element); };
-  interpreter.onAccess = watchAccessOrder();
+  interpreter.onAccess = watchAccessOrder(kernel.schedule());
   Trial trial{seed};
   for (unsigned call = 0; call < callsInTrial; ++call) {
     PortData &data = trial.results.emplace_back();

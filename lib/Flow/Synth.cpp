@@ -244,7 +244,7 @@ void runSynth(const CompileOptions &options, bool netlist) {
   }
   Diagnostics diagnostics;
   const Compiled compiled = compileToFolder(options, diagnostics);
-  const Kernel &kernel = *compiled.design.kernel;
+  const Kernel &kernel = *compiled.design.rtl;
   const std::string top = topModuleName(kernel);
 
   progress = {"synth", kernel.location};
@@ -270,7 +270,8 @@ void runSynth(const CompileOptions &options, bool netlist) {
     output[fmt::format("synth/netlist/{}.v", top)] = readFile(work / "netlist.v");
   output["synth.json"] = printJson(toJson(figures, options.device));
   writeOutput(options.outputFolder, "synth", output);
-  fmt::print("{}", printFigures(figures, estimateResources(kernel, options.device)));
+  fmt::print("{}",
+             printFigures(figures, estimateResources(*compiled.design.netlist, options.device)));
   checkClock(figures, options, diagnostics);
 }
 

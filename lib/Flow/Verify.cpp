@@ -53,8 +53,8 @@ public:
       : compile(compile), options(options), diagnostics(diagnostics), tools(cache),
         // Read first, since it may be an edited copy in the output folder.
         foreignRtl(isForeign() ? readRtlFolder(options.rtlFolder) : Files{}),
-        compiled(compileToFolder(compile, diagnostics)), kernel(*compiled.design.kernel),
-        behaviour(behaviourOf(kernel, *compiled.design.hlsBody)),
+        compiled(compileToFolder(compile, diagnostics)), kernel(*compiled.design.rtl),
+        behaviour(behaviourOf(*compiled.design.hls)),
         saveRequests(readSaveRequests(options.saves, kernel)) {}
 
   void run() {
@@ -128,7 +128,7 @@ private:
       if (name.starts_with("hls/") || name == "tb/design.cpp")
         writeFile(folder / name, contents);
     Files sourceEdits;
-    if (needsConcurrentTasks(*compiled.design.hlsBody)) {
+    if (needsConcurrentTasks(*compiled.design.hls->body)) {
       sourceEdits = withConcurrentTasks(*reread(compile), kernel);
       CompileOptions emitted = compile;
       emitted.source.files = {folder / "hls" / (kernel.name + ".cpp")};
@@ -248,7 +248,7 @@ private:
     silent.lowered = diagnostics.lowered;
     const Design design = buildDesign(audited, silent);
     const fs::path folder = cache.temporary(".audit");
-    for (const auto &[name, contents] : emitHls(*design.kernel, *design.hlsBody, compile.device))
+    for (const auto &[name, contents] : emitHls(*design.hls, compile.device))
       writeFile(folder / name, contents);
     return buildHlsLibrary(tools, folder, compiled.design);
   }
@@ -285,13 +285,14 @@ private:
     rtl = simulateRtl(*model, {{"TRACE", tracePath}}, true);
     if (rtl.failedWith("hang") && !isForeign())
       explainDeadlock(kernel, rtl, [&] {
-        Files files = emitRtl(kernel, compile.device);
+        Files files =
+            emitRtl(kernel, *hardware::buildNetlist(kernel, compile.device), compile.device);
         files.insert(compiled.files.begin(), compiled.files.end());
         Model deeper(tools, simulatedFiles(files), {topModuleName(kernel)});
         return simulateRtl(deeper, {}, false);
       });
     if (!rtl.failure && options.stallPercent == 0 && !isFromVitis(foreignRtl))
-      rtl.failure = findSlowPort(kernel, *compiled.design.hlsBody, source, rtl);
+      rtl.failure = findSlowPort(*compiled.design.hls, source, rtl);
     conclude("rtl", rtl);
   }
 

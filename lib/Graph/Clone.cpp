@@ -36,6 +36,7 @@ public:
       relink(loop.info);
     for (Task &task : body.tasks)
       relink(task.info);
+    relink(body.schedule);
     relinkOperations(body);
   }
 

@@ -38,7 +38,7 @@ concept HasFields = requires { Fields<T>::names; };
 
 WEIR_FIELDS(Kernel, (name, ports, pragmas, memories, channels, loopInfos, taskInfos, lanes, body),
             location, namespaces, symbol, typeDefinitions, sourceFiles, control, controlBundle,
-            pipelinePragma, requestedII, ii, reductions, floatAddLatency, carriedPragmas, calls,
+            pipelinePragma, requestedII, reductions, floatAddLatency, carriedPragmas, calls,
             topPragmas, overruns);
 WEIR_FIELDS(Pragma, (name), options, location, status, reason, settings, variable, problem, isOwn);
 WEIR_FIELDS(Pragma::Option, (), key, value, text);
@@ -56,13 +56,13 @@ WEIR_FIELDS(Channel, (name, element, depth), location, port, requestedDepth, siz
             vitisMargin);
 WEIR_FIELDS(LoopInfo, (name), indexName, location, pipelinePragma, requestedII, pipelineOff,
             unrollPragma, unrollFactor, flattenOff, isHelper, maxTripsHint, dependences,
-            carriedPragmas, absorbed, knownTrips, ii, depth, limit, pragmas, copies, repeatsCall);
+            carriedPragmas, absorbed, knownTrips, isLeftToFlatten, pragmas, copies, repeatsCall);
 WEIR_FIELDS(TaskInfo, (name), location, after, calls, pragmas);
 WEIR_FIELDS(Lane, (id, count), origin);
 WEIR_FIELDS(Op,
             (opcode, type, operands, predicate, lanes, value, port, memory, channel, loop, lane,
              combiner, inBurst, text, tasks, name, isStatic),
-            id, range, isWriteBurst, cycle, latency, memoryPort, pragma, location);
+            id, range, isWriteBurst, pragma, location);
 
 WEIR_FIELDS(DataType, (), kind, spelling, bits, bytes, isSigned, fields, count, bitStride,
             isAxisPacket);
@@ -71,6 +71,9 @@ WEIR_FIELDS(DependenceFact, (), memory, kind, distance, pragma);
 WEIR_FIELDS(Extent, (), terms, divisor, isTest);
 WEIR_FIELDS(Extent::Term, (), coefficient, factors, parts);
 WEIR_FIELDS(ReductionRequest, (), variable, order, pragma, isApplied);
+WEIR_FIELDS(Schedule, (slots), pipelines, callII);
+WEIR_FIELDS(Schedule::Pipeline, (), loop, ii, depth, limit);
+WEIR_FIELDS(Schedule::Slot, (), cycle, latency, port, multiplier);
 WEIR_FIELDS(Split, (), kind, factor);
 
 /// Calls `visit(key, field of each record)` for every field that is printed as an attribute.

@@ -84,6 +84,17 @@ void forEachUse(const Op &op, llvm::function_ref<void(Op *)> visit) {
 
 std::vector<Memory *> usedMemories(const Region &region) { return used(region, &Op::memory); }
 
+LoopInfo &recordOfCalls(Kernel &kernel) {
+  if (kernel.calls == nullptr)
+    kernel.calls = &kernel.loopInfos.emplace_back(LoopInfo{.repeatsCall = true});
+  LoopInfo &info = *kernel.calls;
+  info.name = kernel.name;
+  info.location = kernel.location;
+  info.pipelinePragma = kernel.pipelinePragma;
+  info.requestedII = kernel.requestedII;
+  return info;
+}
+
 void separateRecords(Kernel &kernel) {
   llvm::DenseSet<const void *> seen;
   walk(kernel.body->top, [&](Op &op) {

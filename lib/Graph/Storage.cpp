@@ -7,10 +7,11 @@
 
 namespace weir {
 
-Table::Table(unsigned wordWidth, uint64_t words) : width(wordWidth), bytes(words * stride()) {}
+Table::Table(unsigned wordWidth, uint64_t words)
+    : width(wordWidth), bytes(std::make_shared<std::vector<uint8_t>>(words * stride())) {}
 
 llvm::APInt Table::get(uint64_t index) const {
-  const uint8_t *first = &bytes[index * stride()];
+  const uint8_t *first = &(*bytes)[index * stride()];
   if (width <= 64) {
     uint64_t word = 0;
     std::memcpy(&word, first, stride());
@@ -22,7 +23,9 @@ llvm::APInt Table::get(uint64_t index) const {
 }
 
 void Table::set(uint64_t index, const llvm::APInt &word) {
-  std::memcpy(&bytes[index * stride()], word.zextOrTrunc(width).getRawData(), stride());
+  if (bytes.use_count() > 1)
+    bytes = std::make_shared<std::vector<uint8_t>>(*bytes);
+  std::memcpy(&(*bytes)[index * stride()], word.zextOrTrunc(width).getRawData(), stride());
 }
 
 uint64_t Memory::elements() const {

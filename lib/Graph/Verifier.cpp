@@ -167,7 +167,7 @@ bool isLowered(const Op &op) {
          !(op.is(Opcode::Loop) && op.loop->count());
 }
 
-const char *brokenRule(const Op &op, Phase phase) {
+const char *brokenRule(const Op &op, Phase phase, const Schedule &schedule) {
   if (phase >= Phase::Unrolled && op.channel && !op.channel->members.empty())
     return "still names an array of streams";
   if (phase >= Phase::Banked && op.isAccess()) {
@@ -181,7 +181,7 @@ const char *brokenRule(const Op &op, Phase phase) {
   if (phase >= Phase::Lowered && !isLowered(op))
     return "is not lowered";
   if (phase >= Phase::Scheduled && op.is(Opcode::Loop) && op.loop->isInnermost() &&
-      op.loop->info->ii == 0)
+      schedule[*op.loop->info].ii == 0)
     return "is not scheduled";
   return nullptr;
 }
@@ -261,7 +261,7 @@ private:
         use(*op, op->predicate);
       if (defect)
         return;
-      for (const char *rule : {brokenRule(*op), brokenRule(*op, phase)})
+      for (const char *rule : {brokenRule(*op), brokenRule(*op, phase, body.schedule)})
         require(!rule, *op, rule);
       for (const Task *task : op->tasks) {
         verify(task->body);

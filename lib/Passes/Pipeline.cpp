@@ -92,7 +92,9 @@ constexpr Pass lowerings[] = {
     {"split-slow", splitSlowOperations},
 };
 
-constexpr Pass packForHls{"pack-hls-products", packProductsAsArithmetic, inference};
+constexpr Pass hlsPasses[] = {
+    {"pack-hls-products", packProductsAsArithmetic, inference},
+};
 
 /// These run only inside other passes, or by name in `weir opt`.
 constexpr Pass others[] = {
@@ -100,8 +102,7 @@ constexpr Pass others[] = {
     {"hoist", hoistAccesses},
     {"optimize", [](Kernel &kernel, PassContext &context) { optimize(kernel, context, false); },
      false, Phase::Source, Phase::Banked},
-    {"lower", [](Kernel &kernel, PassContext &context) { lowerForHardware(kernel, context); },
-     false, Phase::Banked, Phase::Lowered},
+    {"lower", lowerForHardware, false, Phase::Banked, Phase::Lowered},
 };
 
 void runPasses(llvm::ArrayRef<Pass> steps, Kernel &kernel, PassContext &context) {
@@ -127,16 +128,10 @@ void optimize(Kernel &kernel, PassContext &context, bool auditsReductions) {
   runPasses(steps, kernel, context);
 }
 
-std::unique_ptr<Body> lowerForHardware(Kernel &kernel, PassContext &context) {
-  std::unique_ptr<Body> unlowered = Rewriter(kernel).run();
-  if (context.infer) {
-    // Only the C++ gets this form; the copy waits meanwhile.
-    std::swap(kernel.body, unlowered);
-    runPass(packForHls.name, packForHls.run, kernel, context);
-    std::swap(kernel.body, unlowered);
-  }
+void lowerForHls(Kernel &kernel, PassContext &context) { runPasses(hlsPasses, kernel, context); }
+
+void lowerForHardware(Kernel &kernel, PassContext &context) {
   runPasses(lowerings, kernel, context);
-  return unlowered;
 }
 
 void prepareOperator(Kernel &kernel, PassContext &context) {
@@ -145,8 +140,9 @@ void prepareOperator(Kernel &kernel, PassContext &context) {
 }
 
 std::vector<Pass> allPasses() {
-  std::vector<Pass> passes{packForHls};
-  for (const llvm::ArrayRef<Pass> list : {llvm::ArrayRef(optimizations), {lowerings}, {others}})
+  std::vector<Pass> passes;
+  for (const llvm::ArrayRef<Pass> list :
+       {llvm::ArrayRef(optimizations), {hlsPasses}, {lowerings}, {others}})
     llvm::append_range(passes, list);
   return passes;
 }

@@ -15,16 +15,18 @@ struct Word {
 
 } // namespace
 
-std::function<void(const Interpreter::Access &)> watchAccessOrder() {
-  return [words = std::map<std::pair<const Memory *, uint64_t>, Word>()](
+std::function<void(const Interpreter::Access &)> watchAccessOrder(const Schedule &schedule) {
+  return [&schedule, words = std::map<std::pair<const Memory *, uint64_t>, Word>()](
              const Interpreter::Access &access) mutable {
     const Op &op = *access.op;
-    if (!access.loop || access.loop->info->ii == 0 || op.memory->role == Memory::Role::Rom)
+    if (!access.loop || schedule[*access.loop->info].ii == 0 ||
+        op.memory->role == Memory::Role::Rom)
       return;
     Word &word = words[{op.memory, access.address}];
     if (word.run != access.run)
       word = {access.run};
-    const uint64_t cycle = (access.iteration * access.loop->info->ii) + op.cycle;
+    const uint64_t cycle =
+        (access.iteration * schedule[*access.loop->info].ii) + schedule[op].cycle;
     const bool isStore = op.is(Opcode::Store);
     // Of several stores to a register in one cycle, the last wins.
     const bool mayTie =

@@ -18,8 +18,8 @@ constexpr size_t window = 256;
 
 void require(bool holds, const Op &op, std::string_view rule) {
   if (!holds)
-    bug(op.location, fmt::format("the schedule of %{} ({}, cycle {}) breaks a rule: {}", op.id,
-                                 nameOf(op.opcode), op.cycle, rule));
+    bug(op.location,
+        fmt::format("the schedule of %{} ({}) breaks a rule: {}", op.id, nameOf(op.opcode), rule));
 }
 
 bool isAxi(const Op &op) {
@@ -34,6 +34,7 @@ std::optional<uint64_t> distanceBetweenCalls(const Op &a, const Op &b) {
 }
 
 struct SegmentCheck {
+  const Schedule &schedule;
   llvm::ArrayRef<Op *> ops;
   /// Set for the body of an innermost loop.
   const Loop *loop = nullptr;
@@ -42,7 +43,7 @@ struct SegmentCheck {
 
   /// Whether `second`, `distance` iterations on, starts `gap` or more cycles after `first`.
   bool follows(const Op &first, const Op &second, uint64_t distance, unsigned gap) const {
-    return second.cycle + (Wide{distance} * ii) >= first.cycle + gap;
+    return schedule[second].cycle + (Wide{distance} * ii) >= schedule[first].cycle + gap;
   }
 
   void checkValues() const;
@@ -60,34 +61,37 @@ void SegmentCheck::checkValues() const {
     for (const Carried &carried : loop->carried)
       inside.insert(carried.variable);
   auto readyAt = [&](const Op *value) {
-    return inside.contains(value) ? value->cycle + value->latency : 0;
+    return inside.contains(value) ? schedule[*value].cycle + schedule[*value].latency : 0;
   };
+  const unsigned depth = loop != nullptr ? schedule[*loop->info].depth : 0;
   for (const Op *op : ops) {
     forEachUse(*op, [&](const Op *used) {
-      require(readyAt(used) <= op->cycle, *op, "an operand is not ready");
+      require(readyAt(used) <= schedule[*op].cycle, *op, "an operand is not ready");
     });
     if (const auto ports = op->isAccess() && !isAxi(*op) ? ramPortsOf(*op->memory) : std::nullopt) {
-      require(op->memoryPort < ports->count, *op, "no such port");
-      require(op->is(Opcode::Store) || op->latency == std::max(op->memory->readLatency, 1U), *op,
-              "its RAM has another latency");
+      require(schedule[*op].port < ports->count, *op, "no such port");
+      require(op->is(Opcode::Store) ||
+                  schedule[*op].latency == std::max(op->memory->readLatency, 1U),
+              *op, "its RAM has another latency");
     }
     if (loop != nullptr)
-      require(readyAt(op) < loop->info->depth, *op, "it ends after the pipeline");
+      require(readyAt(op) < depth, *op, "it ends after the pipeline");
   }
   if (loop == nullptr)
     return;
   require(readyAt(loop->repeat) < ii, *loop->repeat, "the exit test is late");
   for (const Carried &carried : loop->carried)
-    require(readyAt(carried.next) <= carried.variable->cycle + ii, *carried.next,
+    require(readyAt(carried.next) <= schedule[*carried.variable].cycle + ii, *carried.next,
             "a variable is read before its value exists");
 }
 
 void SegmentCheck::checkMultipliers() const {
-  llvm::DenseSet<std::pair<unsigned, unsigned>> turns;
+  llvm::DenseSet<std::pair<unsigned, unsigned>> uses;
   for (const Op *op : ops)
-    if (const unsigned multiplier = sharedMultiplier(*op))
-      require(ii > 1 && op->latency == 1 && turns.insert({multiplier, op->cycle % ii}).second, *op,
-              "its multiplier is taken");
+    if (const unsigned multiplier = schedule[*op].multiplier)
+      require(ii > 1 && schedule[*op].latency == 1 &&
+                  uses.insert({multiplier, schedule[*op].cycle % ii}).second,
+              *op, "its multiplier is taken");
 }
 
 void SegmentCheck::checkStreamPair(const Op &a, const Op &b) const {
@@ -125,11 +129,11 @@ void SegmentCheck::checkWordPair(const Op &a, const Op &b) const {
 }
 
 void SegmentCheck::checkPortPair(const Op &a, const Op &b) const {
-  if (isAxi(a) || !ramPortsOf(*a.memory) || a.memoryPort != b.memoryPort)
+  if (isAxi(a) || !ramPortsOf(*a.memory) || schedule[a].port != schedule[b].port)
     return;
-  if (a.cycle == b.cycle)
+  if (schedule[a].cycle == schedule[b].cycle)
     require(!mayShareBank(a, b) || areExclusive(a.predicate, b.predicate), b, "its port is taken");
-  else if (ii != 0 && a.cycle % ii == b.cycle % ii)
+  else if (ii != 0 && schedule[a].cycle % ii == schedule[b].cycle % ii)
     require(!mayShareBank(a, b), b, "another iteration has its port");
 }
 
@@ -160,22 +164,22 @@ void SegmentCheck::run() const {
         checkPair(*users[i], *later);
 }
 
-void checkRegion(const Region &region) {
+void checkRegion(const Schedule &schedule, const Region &region) {
   size_t start = 0;
   for (size_t i = 0; i <= region.size(); ++i) {
     if (i < region.size() && region[i]->opcode < Opcode::Loop)
       continue;
-    SegmentCheck{llvm::ArrayRef(region).slice(start, i - start)}.run();
+    SegmentCheck{schedule, llvm::ArrayRef(region).slice(start, i - start)}.run();
     start = i + 1;
     if (i == region.size())
       break;
     for (const Task *task : region[i]->tasks)
-      checkRegion(task->body);
+      checkRegion(schedule, task->body);
     if (const Loop *loop = region[i]->loop; loop != nullptr && loop->isInnermost()) {
-      require(loop->info->ii != 0, *region[i], "the loop has no II");
-      SegmentCheck{loop->body, loop, loop->info->ii}.run();
+      require(schedule[*loop->info].ii != 0, *region[i], "the loop has no II");
+      SegmentCheck{schedule, loop->body, loop, schedule[*loop->info].ii}.run();
     } else if (loop != nullptr) {
-      checkRegion(loop->body);
+      checkRegion(schedule, loop->body);
     }
   }
 }
@@ -183,10 +187,11 @@ void checkRegion(const Region &region) {
 } // namespace
 
 void checkSchedule(const Kernel &kernel) {
-  if (kernel.ii != 0)
-    SegmentCheck{kernel.body->top, nullptr, kernel.ii}.run();
+  const Schedule &schedule = kernel.schedule();
+  if (schedule.callII != 0)
+    SegmentCheck{schedule, kernel.body->top, nullptr, schedule.callII}.run();
   else
-    checkRegion(kernel.body->top);
+    checkRegion(schedule, kernel.body->top);
 }
 
 } // namespace weir

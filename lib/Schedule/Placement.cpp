@@ -109,7 +109,7 @@ bool EarlyPlacer::place(unsigned node) {
     ++slot.cycle;
     placement.time(node);
   }
-  if (!Ports::isLimited(op))
+  if (!placement.ports.isLimited(op))
     return true;
   for (unsigned tries = 0; placement.ii == 0 || tries < placement.ii; ++tries, ++slot.cycle)
     if (const auto port = placement.ports.reserve(op, slot.cycle)) {
@@ -223,7 +223,7 @@ std::optional<Obstacle> EarlyPlacer::settle(const Component &component, Bypass m
     const Op &op = *problem.nodes[node].op;
     states[node] = {.lowest = op.is(Opcode::Variable) ? start : 0};
     variables += op.is(Opcode::Variable) ? 1 : 0;
-    if (Ports::isLimited(op))
+    if (placement.ports.isLimited(op))
       patience = 3 + std::min(placement.ii, 8U);
   }
   if (mode != Bypass::None)

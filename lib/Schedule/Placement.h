@@ -28,7 +28,8 @@ struct Placement {
 
   /// An `interval` of 0 stands for a segment that does not overlap itself.
   Placement(const Problem &constraints, unsigned interval, bool twoWriters)
-      : problem(constraints), ii(interval), slots(problem.nodes.size()), ports(ii, twoWriters) {}
+      : problem(constraints), ii(interval), slots(problem.nodes.size()),
+        ports(problem.delays, ii, twoWriters) {}
 
   const Problem &problem;
   unsigned ii = 0;

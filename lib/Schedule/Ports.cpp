@@ -8,8 +8,8 @@
 
 namespace weir::schedule {
 
-bool Ports::isLimited(const Op &op) {
-  return sharedMultiplier(op) != 0 ||
+bool Ports::isLimited(const Op &op) const {
+  return delays.multiplierOf(op) != 0 ||
          (op.isAccess() && busPortOf(op) == nullptr && ramPortsOf(*op.memory).has_value());
 }
 
@@ -18,7 +18,7 @@ std::vector<Ports::Use> &Ports::usesAt(const Op &access, unsigned cycle) {
 }
 
 llvm::SmallVector<unsigned, 2> Ports::candidatesFor(const Op &access) const {
-  if (const unsigned multiplier = sharedMultiplier(access))
+  if (const unsigned multiplier = delays.multiplierOf(access))
     return {multiplier};
   const Memory &memory = *access.memory;
   const bool isStore = access.is(Opcode::Store);

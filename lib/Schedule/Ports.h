@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/Graph/Op.h"
+#include "weir/Target/Timing.h"
 
 #include <llvm/ADT/DenseMap.h>
 
@@ -11,10 +11,11 @@ class Ports {
 public:
   /// An `ii` of 0 stands for a segment that does not overlap itself. `twoWriters` lets stores use
   /// both ports of a RAM in the design, which rules out the cheaper kinds of RAM.
-  Ports(unsigned interval, bool twoWriters) : ii(interval), allowsTwoWriters(twoWriters) {}
+  Ports(const DelayModel &model, unsigned interval, bool twoWriters)
+      : delays(model), ii(interval), allowsTwoWriters(twoWriters) {}
 
-  /// Whether `op` is an access that needs a port, or a product that takes turns.
-  static bool isLimited(const Op &op);
+  /// Whether `op` is an access that needs a port, or a product that shares a multiplier.
+  bool isLimited(const Op &op) const;
 
   /// The port that it took, if one was free.
   std::optional<unsigned> reserve(const Op &access, unsigned cycle);
@@ -31,6 +32,7 @@ private:
   std::vector<Use> &usesAt(const Op &access, unsigned cycle);
   llvm::SmallVector<unsigned, 2> candidatesFor(const Op &access) const;
 
+  const DelayModel &delays;
   unsigned ii = 0;
   bool allowsTwoWriters = false;
   llvm::DenseMap<std::pair<const Memory *, unsigned>, std::vector<Use>> slots;

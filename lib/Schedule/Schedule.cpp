@@ -17,8 +17,9 @@ bool isBarrier(const Op *op) { return op->is(Opcode::Loop) || op->is(Opcode::Dat
 
 class Scheduler {
 public:
-  Scheduler(const Kernel &kernel, const Device &target, Diagnostics &sink)
-      : device(target), diagnostics(sink), delays(target) {
+  Scheduler(Kernel &kernel, const Device &target, Diagnostics &sink)
+      : table(kernel.body->schedule), device(target), diagnostics(sink), delays(target) {
+    table = {std::vector<Schedule::Slot>(kernel.body->ops.size())};
     walk(kernel.body->top, [&](const Op &op) { hasFeedback |= !streamsForward(op); });
   }
 
@@ -33,9 +34,10 @@ private:
                                   std::optional<Placement> &best) const;
   bool commitShared(const Problem &unshared, unsigned ii);
   void commit(Placement &placement);
-  void reportMiss(LoopInfo &info, std::string_view kind, unsigned wanted,
+  void reportMiss(Schedule::Pipeline &built, std::string_view kind, unsigned wanted,
                   const Explanation &explanation);
 
+  Schedule &table;
   const Device &device;
   Diagnostics &diagnostics;
   DelayModel delays;
@@ -47,9 +49,8 @@ void Scheduler::commit(Placement &placement) {
   const Op *slowest = nullptr;
   unsigned longest = delays.budget() + technologyOf(device.family).lutDelay;
   for (const auto &[node, slot] : llvm::zip(placement.problem.nodes, placement.slots)) {
-    node.op->cycle = slot.cycle;
-    node.op->latency = node.latency;
-    node.op->memoryPort = slot.port;
+    table.slots[node.op->id] = {slot.cycle, node.latency, node.op->isAccess() ? slot.port : 0,
+                                placement.problem.delays.multiplierOf(*node.op)};
     if (slot.finish > longest) {
       longest = slot.finish;
       slowest = node.op;
@@ -89,29 +90,31 @@ std::optional<Obstacle> Scheduler::attempt(const Problem &problem, unsigned ii,
   return obstacle;
 }
 
-/// Schedules again with products taking turns, unless that would miss `ii`.
+/// Schedules again with time-multiplexed multipliers, unless that would miss `ii`.
 bool Scheduler::commitShared(const Problem &unshared, unsigned ii) {
   for (const bool includesUrgent : {true, false}) {
-    if (!shareMultipliers(unshared, ii, includesUrgent))
+    DelayModel sharing = delays;
+    sharing.multipliers = shareMultipliers(unshared, ii, includesUrgent);
+    if (sharing.multipliers.empty())
       return false;
-    const Problem problem(unshared.loop->body, unshared.loop, delays, hasFeedback);
+    const Problem problem(unshared.loop->body, unshared.loop, sharing, hasFeedback);
     if (std::optional<Placement> placement; !attempt(problem, ii, placement)) {
       commit(*placement);
       return true;
     }
-    unshareMultipliers(unshared);
   }
   return false;
 }
 
-void Scheduler::reportMiss(LoopInfo &info, std::string_view kind, unsigned wanted,
+void Scheduler::reportMiss(Schedule::Pipeline &built, std::string_view kind, unsigned wanted,
                            const Explanation &explanation) {
-  info.limit = fmt::format("{}; {}", explanation.cause, explanation.remedy);
+  const LoopInfo &info = *built.loop;
+  built.limit = fmt::format("{}; {}", explanation.cause, explanation.remedy);
   if (info.pipelinePragma == nullptr)
     return;
   Diagnostic missed = warning("ii-missed", info.location,
                               fmt::format("{} '{}' runs at II={}, not {}: {}", kind, info.name,
-                                          info.ii, wanted, explanation.cause));
+                                          built.ii, wanted, explanation.cause));
   llvm::copy_if(explanation.notes, std::back_inserter(missed.notes),
                 [](const auto &note) { return static_cast<bool>(note.first); });
   diagnostics.report(std::move(missed).help(explanation.remedy));
@@ -135,23 +138,25 @@ void Scheduler::pipeline(const Loop &loop, std::string_view kind) {
   }
   if (!commitShared(problem, best->ii))
     commit(*best);
-  loop.info->ii = best->ii;
+  table.pipelines.push_back({loop.info, best->ii});
   if (limit)
-    reportMiss(*loop.info, kind, wanted, explain(problem, *limit));
+    reportMiss(table.pipelines.back(), kind, wanted, explain(problem, *limit));
 }
 
 void Scheduler::scheduleInnermost(Loop &loop) {
-  LoopInfo &info = *loop.info;
-  info.limit.clear();
-  if (info.pipelineOff)
+  const LoopInfo &info = *loop.info;
+  if (info.pipelineOff) {
     scheduleRun(loop.body);
-  else
+    table.pipelines.push_back({&info});
+  } else {
     pipeline(loop, info.repeatsCall ? "function" : "loop");
-  info.depth = std::max(lengthOf(loop.body), 1U);
+  }
+  Schedule::Pipeline &built = table.pipelines.back();
+  built.depth = std::max(table.lengthOf(loop.body), 1U);
   for (const Carried &carried : loop.carried)
-    info.depth = std::max(info.depth, carried.variable->cycle + 1);
+    built.depth = std::max(built.depth, table[*carried.variable].cycle + 1);
   if (info.pipelineOff)
-    info.ii = info.depth;
+    built.ii = built.depth;
 }
 
 void Scheduler::scheduleRegion(const Region &region) {
@@ -188,15 +193,8 @@ void Scheduler::overlapCalls(Kernel &kernel) {
               .help("give its loops constant bounds, or remove the function's 'pipeline' pragma"));
     return scheduleRegion(top);
   }
-  if (kernel.calls == nullptr)
-    kernel.calls = &kernel.loopInfos.emplace_back(LoopInfo{.repeatsCall = true});
-  LoopInfo &info = *kernel.calls;
-  info.name = kernel.name;
-  info.location = kernel.location;
-  info.pipelinePragma = kernel.pipelinePragma;
-  info.requestedII = kernel.requestedII;
-  pipeline({.info = &info, .body = top}, "function");
-  kernel.ii = info.ii;
+  pipeline({.info = &recordOfCalls(kernel), .body = top}, "function");
+  table.callII = table.pipelines.back().ii;
 }
 
 } // namespace
@@ -208,22 +206,6 @@ void scheduleKernel(Kernel &kernel, const Device &device, Diagnostics &diagnosti
     scheduler.overlapCalls(kernel);
   else
     scheduler.scheduleRegion(kernel.body->top);
-}
-
-unsigned writeCycle(const Loop &loop, const Carried &carried) {
-  return std::max(carried.variable->cycle,
-                  isOutside(carried.next, loop) ? 0 : readyCycle(*carried.next));
-}
-
-bool isBypassed(const Loop &loop, const Carried &carried) {
-  return writeCycle(loop, carried) == carried.variable->cycle + loop.info->ii;
-}
-
-unsigned lengthOf(llvm::ArrayRef<Op *> segment) {
-  unsigned length = 0;
-  for (const Op *op : segment)
-    length = std::max(length, readyCycle(*op) + 1);
-  return length;
 }
 
 } // namespace weir

@@ -5,7 +5,7 @@
 
 namespace weir::schedule {
 
-bool shareMultipliers(const Problem &problem, unsigned ii, bool includesUrgent) {
+DelayModel::Multipliers shareMultipliers(const Problem &problem, unsigned ii, bool includesUrgent) {
   std::vector<std::vector<Op *>> kinds;
   for (const auto &[index, node] : llvm::enumerate(problem.nodes)) {
     const bool isUrgent =
@@ -17,6 +17,7 @@ bool shareMultipliers(const Problem &problem, unsigned ii, bool includesUrgent) 
     (kind != kinds.end() ? *kind : kinds.emplace_back()).push_back(node.op);
   }
 
+  DelayModel::Multipliers multipliers;
   unsigned made = 0;
   for (const std::vector<Op *> &products : kinds) {
     // Neighbours tend to be ready together, so they go to different multipliers.
@@ -24,16 +25,10 @@ bool shareMultipliers(const Problem &problem, unsigned ii, bool includesUrgent) 
     for (size_t first = 0; first < step && first + step < products.size(); ++first) {
       ++made;
       for (size_t index = first; index < products.size(); index += step)
-        products[index]->memoryPort = made;
+        multipliers[products[index]] = made;
     }
   }
-  return made != 0;
-}
-
-void unshareMultipliers(const Problem &problem) {
-  for (const Node &node : problem.nodes)
-    if (node.op->is(Opcode::Mul))
-      node.op->memoryPort = 0;
+  return multipliers;
 }
 
 } // namespace weir::schedule

@@ -4,11 +4,8 @@
 
 namespace weir::schedule {
 
-/// Gives products that can take turns at this II the same `sharedMultiplier`. Those on a
-/// recurrence, or before the exit test, take part only if `includesUrgent`. False if none can.
-bool shareMultipliers(const Problem &problem, unsigned ii, bool includesUrgent);
-
-/// Gives each product its own multiplier again.
-void unshareMultipliers(const Problem &problem);
+/// Gives the same multiplier to products that can be time-multiplexed at this II. Those on a
+/// recurrence or before the exit test take part only if `includesUrgent`.
+DelayModel::Multipliers shareMultipliers(const Problem &problem, unsigned ii, bool includesUrgent);
 
 } // namespace weir::schedule

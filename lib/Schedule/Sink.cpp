@@ -53,7 +53,7 @@ int64_t Sinker::slackOf(const Component &component) const {
   for (const unsigned node : component) {
     const Op &op = *problem.nodes[node].op;
     const bool isFree = !op.isEffect() || op.is(Opcode::Load) || op.is(Opcode::Read);
-    if (!isFree || (component.size() > 1 && Ports::isLimited(op)))
+    if (!isFree || (component.size() > 1 && placement.ports.isLimited(op)))
       return 0;
     const unsigned deadline = node == problem.repeat ? placement.ii - 1 : lastCycle;
     slack = std::min(slack, int64_t{deadline} - placement.ready(node));
@@ -125,7 +125,7 @@ bool Sinker::tryMove(const Component &component, unsigned delay) {
     placement.slots[node].cycle += delay;
   }
   bool fits = retime(component, saved);
-  if (const Op &op = *problem.nodes[component.front()].op; fits && Ports::isLimited(op)) {
+  if (const Op &op = *problem.nodes[component.front()].op; fits && placement.ports.isLimited(op)) {
     const Placement::Slot &old = saved[component.front()];
     Placement::Slot &slot = placement.slots[component.front()];
     placement.ports.release(op, old.cycle);

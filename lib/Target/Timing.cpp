@@ -147,7 +147,7 @@ bool DelayModel::canShare(const Op &op) const {
 }
 
 unsigned DelayModel::latencyOf(const Op &op) const {
-  if (sharedMultiplier(op) != 0)
+  if (multiplierOf(op) != 0)
     return 1;
   if (op.is(Opcode::Mul))
     return dspBlocksOf(op, technology) != 0 && technology.dspDelay > available ? 2 : 0;
@@ -338,7 +338,7 @@ Arrival DelayModel::arrivalOf(const Op &op, llvm::ArrayRef<Arrival> operands) co
 
 unsigned DelayModel::finishOf(const Op &op, llvm::ArrayRef<Arrival> operands,
                               const Arrival &result) const {
-  if (sharedMultiplier(op) != 0)
+  if (multiplierOf(op) != 0)
     return latest(operands).time + sharedProductDelay();
   if (!op.isEffect() && latencyOf(op) != 0) {
     // The last operand of a cascade goes straight into a register.

@@ -13,15 +13,15 @@ namespace {
 constexpr std::string_view good = R"(kernel @chain
   array @a : i8[16] {isStatic}
   stream @q : i8
-  loopinfo @each {ii=2, depth=3}
+  schedule {pipelines=[{loop=@each, ii=2, depth=3}]}
   loop @each
     %i = variable i4 0 then %j : i4 -> %last
     %j = add %i, i4 1 : i4
-    %x = load @a[%i] : i8 {latency=1, memoryPort=1}
-    %y = add %x, i8 1 : i8 {cycle=1}
-    store @a[%j], %y {cycle=1}
-    write @q, %y {cycle=1}
-    write @q, %x {cycle=2}
+    %x = load @a[%i] : i8 at {latency=1, port=1}
+    %y = add %x, i8 1 : i8 at {cycle=1}
+    store @a[%j], %y at {cycle=1}
+    write @q, %y at {cycle=1}
+    write @q, %x at {cycle=2}
     %more = ult %j, i4 8 : i1
   end unless %more
 )";
@@ -52,7 +52,7 @@ std::string byRunning(Edits edits) {
   return complaintOf([&] {
     const auto kernel = edited(edits);
     Interpreter interpreter(*kernel);
-    interpreter.onAccess = watchAccessOrder();
+    interpreter.onAccess = watchAccessOrder(kernel->schedule());
     PortData ports;
     interpreter.call(ports);
   });
@@ -66,19 +66,20 @@ TEST(ScheduleCheck, AcceptsAGoodSchedule) {
 }
 
 TEST(ScheduleCheck, RefusesEachBrokenRule) {
-  EXPECT_SAYS(byRules({{"i8 {cycle=1}", "i8"}}), "an operand is not ready");
+  EXPECT_SAYS(byRules({{"i8 at {cycle=1}", "i8"}}), "an operand is not ready");
   EXPECT_SAYS(byRules({{"depth=3", "depth=2"}}), "it ends after the pipeline");
-  EXPECT_SAYS(byRules({{"8 : i1", "8 : i1 {cycle=2}"}}), "the exit test is late");
-  EXPECT_SAYS(byRules({{"memoryPort=1", "memoryPort=2"}}), "no such port");
-  EXPECT_SAYS(byRules({{"%x {cycle=2}", "%x {cycle=1}"}}), "passes an access of its channel");
-  EXPECT_SAYS(byRules({{"%x {cycle=2}", "%x {cycle=3}"}, {"depth=3", "depth=4"}}),
+  EXPECT_SAYS(byRules({{"8 : i1", "8 : i1 at {cycle=2}"}}), "the exit test is late");
+  EXPECT_SAYS(byRules({{"port=1", "port=2"}}), "no such port");
+  EXPECT_SAYS(byRules({{"%x at {cycle=2}", "%x at {cycle=1}"}}), "passes an access of its channel");
+  EXPECT_SAYS(byRules({{"%x at {cycle=2}", "%x at {cycle=3}"}, {"depth=3", "depth=4"}}),
               "of the iteration before");
   EXPECT_SAYS(byRules({{"ii=2, ", ""}}), "the loop has no II");
-  EXPECT_SAYS(byRules({{"[%j], %y {cycle=1}", "[%j], %y {cycle=2}"}}), "in an earlier iteration");
+  EXPECT_SAYS(byRules({{"[%j], %y at {cycle=1}", "[%j], %y at {cycle=2}"}}),
+              "in an earlier iteration");
 }
 
 TEST(ScheduleCheck, RunningFindsAccessesThatPassEachOther) {
-  const Edits late = {{"[%j], %y {cycle=1}", "[%j], %y {cycle=2}"}};
+  const Edits late = {{"[%j], %y at {cycle=1}", "[%j], %y at {cycle=2}"}};
   EXPECT_SAYS(byRunning(late), "in iteration 1 of 'each', this load of element 1 of 'a' passes");
   EXPECT_EQ(byRunning({*late.begin(), {"load @a[%i]", "load @a[i4 0]"}}), "none");
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "weir/Graph/Kernel.h"
-#include "weir/Target/Device.h"
+#include "weir/Hardware/Netlist.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -32,7 +31,11 @@ using Audit = llvm::MapVector<const Pragma *, PragmaVerdict>;
 
 /// Holds each pragma against the scheduled kernel and its hardware. Whatever they do not show is
 /// ignored, and gets a warning.
-Audit auditPragmas(const Kernel &kernel, const Device &device, Diagnostics &diagnostics);
+Audit auditPragmas(const Kernel &kernel, const hardware::Netlist &netlist,
+                   Diagnostics &diagnostics);
+
+/// The same verdicts, on the pragmas of a copy of the kernel.
+Audit auditOfCopy(const Audit &audit, const Kernel &copy);
 
 std::string_view nameOf(Verdict::Status status);
 

@@ -6,11 +6,9 @@
 
 namespace weir {
 
-/// `hls/NAME.cpp`, its headers and the Vitis scripts. `body` is the kernel before arithmetic was
-/// lowered; each II and FIFO depth comes from the records that it shares with the scheduled body.
-/// The pragmas that `audit` finds ignored are repeated.
-Files emitHls(const Kernel &kernel, const Body &body, const Device &device,
-              const Audit &audit = {});
+/// `hls/NAME.cpp`, its headers and the Vitis scripts. The kernel is not lowered, and has been given
+/// its IIs and FIFO depths. The pragmas that `audit` finds ignored are repeated.
+Files emitHls(const Kernel &kernel, const Device &device, const Audit &audit = {});
 
 /// The operations in the C++ for `body` once its unrolled loops are expanded. A function that is
 /// not inlined counts once.

@@ -13,8 +13,8 @@ struct Report {
   std::string summary;
 };
 
-/// Describes a scheduled kernel. `hlsBody` is the body that `emitHls` prints.
-Report emitReport(const Kernel &kernel, const Body &hlsBody, const Device &device,
-                  const Diagnostics &diagnostics, const Audit &audit = {});
+/// Loops and tasks are described as `hls` has them, and storage and cycles as `rtl` does.
+Report emitReport(const Kernel &hls, const Kernel &rtl, const hardware::Netlist &netlist,
+                  const Device &device, const Diagnostics &diagnostics, const Audit &audit);
 
 } // namespace weir

@@ -6,8 +6,8 @@
 namespace weir {
 
 /// `tb/`: the description of the kernel's ports, a copy of the simulation runtime and a Makefile
-/// that tests `rtl/` against `hls/` without weir. `hlsBody` is the body that `hls/` was made from.
-Files emitTestbench(const Kernel &kernel, const Body &hlsBody);
+/// that tests `rtl/` against `hls/` without weir. The kernel is the one that `hls/` was made from.
+Files emitTestbench(const Kernel &kernel);
 
 /// A number inside an element of a port, with offsets from the start of that element.
 struct Leaf {
@@ -22,7 +22,7 @@ struct Leaf {
 std::vector<Leaf> leavesOf(const DataType &type);
 
 /// Whether the kernel calls weir's own `<cmath>`, which native stages must then link.
-bool usesMathLibrary(const Kernel &kernel, const Body &hlsBody);
+bool usesMathLibrary(const Kernel &kernel);
 
 /// What a kernel does that changes how it is tested.
 struct Behaviour {
@@ -34,7 +34,7 @@ struct Behaviour {
   bool dependsOnTiming = false;
 };
 
-Behaviour behaviourOf(const Kernel &kernel, const Body &body);
+Behaviour behaviourOf(const Kernel &kernel);
 
 /// An `m_axi` port whose declaration gives no size.
 bool isUnbounded(const Port &port);
@@ -48,6 +48,6 @@ struct Promise {
   bool isOfCalls = false;
 };
 
-Promise promiseOf(const Kernel &kernel, const Body &hlsBody, const Port &port);
+Promise promiseOf(const Kernel &kernel, const Port &port);
 
 } // namespace weir

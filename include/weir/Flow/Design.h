@@ -1,7 +1,7 @@
 #pragma once
 
 #include "weir/Frontend/Frontend.h"
-#include "weir/Target/Device.h"
+#include "weir/Hardware/Netlist.h"
 
 namespace weir {
 
@@ -18,23 +18,25 @@ struct CompileOptions {
   std::vector<std::string> loweredErrors;
   /// Passes after which the graph is printed; "frontend" and "all" count too.
   std::vector<std::string> printAfter;
-  /// Verifies the graph after each pass, and interprets it on seeded inputs against the graph
+  /// Interprets the graph after each pass, on seeded inputs against the graph
   /// that the front end gave.
   bool checkPasses = false;
-  /// Builds, as `hlsBody` alone, the kernel that checks reordered sums against their bounds.
+  /// Builds, as `Design::hls` alone, the kernel that checks reordered sums against their bounds.
   bool auditReductions = false;
 };
 
-/// A kernel after all passes.
+/// A kernel after all passes, once for each back end. The two are copies until they are lowered, so
+/// their ports and pragmas pair up by place.
 struct Design {
-  /// Its body is lowered and scheduled: the RTL's.
-  std::unique_ptr<Kernel> kernel;
-  /// The same machine before arithmetic was lowered: the HLS back end's. Both bodies share the
-  /// kernel's ports, memories, channels and loop records.
-  std::unique_ptr<Body> hlsBody;
+  /// Vitis has its own cores for floats and division, so this keeps its arithmetic. Its IIs and
+  /// FIFO depths are those found for `rtl`.
+  std::unique_ptr<Kernel> hls;
+  /// Lowered and scheduled.
+  std::unique_ptr<Kernel> rtl;
+  std::unique_ptr<hardware::Netlist> netlist;
 };
 
-/// Front end, passes, schedule and FIFO depths. Writes no file.
+/// Front end, passes, schedule, FIFO depths and netlist. Writes no file.
 Design buildDesign(const CompileOptions &options, Diagnostics &diagnostics);
 
 } // namespace weir

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/Graph/Op.h"
+#include "weir/Graph/Schedule.h"
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
@@ -49,12 +49,9 @@ struct LoopInfo {
   /// Iterations of each run, when constant and no longer visible as a trip count.
   std::optional<uint64_t> knownTrips;
 
-  /// From the schedule. A loop that holds no loop or dataflow region is always scheduled as a
-  /// pipeline; under `pipelineOff` its `ii` equals its `depth`. Other loops keep 0.
-  unsigned ii = 0;
-  unsigned depth = 0;
-  /// What keeps `ii` from being lower, or empty.
-  std::string limit;
+  /// It is part of a nest that the C++ keeps as written, for Vitis to flatten with the loop around
+  /// it. The `dependences` of its innermost loop hold for the flattened nest.
+  bool isLeftToFlatten = false;
 
   Pragmas pragmas;
   /// How many iterations unrolling has laid side by side, or 0 if it has not.
@@ -131,6 +128,8 @@ struct Body {
   std::deque<Op> ops;
   std::deque<Loop> loops;
   std::deque<Task> tasks;
+
+  Schedule schedule;
 };
 
 /// `#pragma weir reduce`, for the float additions that update the named variable.
@@ -163,8 +162,6 @@ struct Kernel {
   /// `#pragma HLS pipeline` on the top function, and its II.
   Pragma *pipelinePragma = nullptr;
   std::optional<unsigned> requestedII;
-  /// From the schedule: calls overlap at this interval. 0 if they do not.
-  unsigned ii = 0;
   std::vector<ReductionRequest> reductions;
   /// The cycles of a float addition that partial sums rely on, or 0.
   unsigned floatAddLatency = 0;
@@ -189,9 +186,14 @@ struct Kernel {
 
   std::unique_ptr<Body> body = std::make_unique<Body>();
 
+  const Schedule &schedule() const { return body->schedule; }
+
   /// The first lane of this count that is not in `avoid`. Sibling loops thus share a lane.
   const Lane *laneOf(unsigned count, const Lanes &avoid = {}, const LoopInfo *origin = nullptr);
 };
+
+/// `Kernel::calls`, made to describe the top function, which must be pipelined.
+LoopInfo &recordOfCalls(Kernel &kernel);
 
 /// Gives each copy of a loop or task its own record, as they are scheduled apart.
 void separateRecords(Kernel &kernel);

@@ -114,7 +114,7 @@ enum class Opcode : uint8_t {
 std::string_view nameOf(Opcode opcode);
 
 /// One SSA value or effect. Made only by `Builder`, and not changed afterwards, except for its
-/// name and schedule. A value may be used later in its region or in regions nested there.
+/// name. A value may be used later in its region or in regions nested there.
 struct Op {
   Opcode opcode = Opcode::Constant;
   /// Width 0 when there is no result.
@@ -151,13 +151,6 @@ struct Op {
   /// A constant, or a function of lane indices and constants alone: known per lane at compile
   /// time. Such a value is in no region and costs no hardware.
   bool isStatic = false;
-
-  /// The cycle of its segment in which it starts, and the registers inside it. A segment is
-  /// the body of a pipelined loop, or a run of operations between loops and dataflow regions.
-  unsigned cycle = 0;
-  unsigned latency = 0;
-  /// Which port of its memory's banks a load or store uses, or a product's `sharedMultiplier`.
-  unsigned memoryPort = 0;
 
   unsigned width() const { return type.width; }
   bool is(Opcode other) const { return opcode == other; }

@@ -4,6 +4,8 @@
 
 #include <llvm/ADT/APInt.h>
 
+#include <memory>
+
 namespace weir {
 
 /// Values are bit vectors without a sign; operations supply it.
@@ -15,15 +17,15 @@ struct Type {
   bool operator==(const Type &) const = default;
 };
 
-/// Constant words, packed into whole bytes each.
+/// Constant words, packed into whole bytes each. Copies share them until one is changed.
 class Table {
 public:
   Table() = default;
   /// All zero.
   Table(unsigned wordWidth, uint64_t words);
 
-  bool empty() const { return bytes.empty(); }
-  uint64_t size() const { return empty() ? 0 : bytes.size() / stride(); }
+  bool empty() const { return !bytes || bytes->empty(); }
+  uint64_t size() const { return empty() ? 0 : bytes->size() / stride(); }
   llvm::APInt get(uint64_t index) const;
   void set(uint64_t index, const llvm::APInt &word);
 
@@ -31,7 +33,7 @@ private:
   unsigned stride() const { return (width + 7) / 8; }
 
   unsigned width = 0;
-  std::vector<uint8_t> bytes;
+  std::shared_ptr<std::vector<uint8_t>> bytes;
 };
 
 struct Dimension {
@@ -110,7 +112,7 @@ struct Channel {
   uint64_t depth = 2;
   std::optional<uint64_t> requestedDepth;
   Sizing sizing = Sizing::Default;
-  /// Its words say whose turn it is to use a memory, so its depth is part of the meaning.
+  /// Its words pass a memory from one task to another, so its depth is part of the meaning.
   bool handsOver = false;
   /// For an array of streams: its members, row-major. Operations on it take one flat
   /// subscript, until unrolling resolves them to the members.

@@ -139,6 +139,7 @@ struct Instance {
 /// A `Print` or a failed `Assert`, in simulation only.
 struct Message {
   const Op *op = nullptr;
+  unsigned stage = 0;
   Bits when;
   std::vector<Bits> arguments;
 };

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "weir/Graph/Kernel.h"
-#include "weir/Target/Device.h"
+#include "weir/Hardware/Netlist.h"
 
 namespace weir {
 
@@ -23,9 +22,9 @@ struct BusBuffer {
 };
 
 /// The storage that the RTL has beyond the memories and channels of the graph.
-std::vector<BusBuffer> busBuffers(const Kernel &kernel, const Device &device);
+std::vector<BusBuffer> busBuffers(const hardware::Netlist &netlist);
 
-/// What the RTL of a scheduled kernel needs, read from its netlist without synthesis.
-Resources estimateResources(const Kernel &kernel, const Device &device);
+/// What the RTL needs, read from its netlist without synthesis.
+Resources estimateResources(const hardware::Netlist &netlist, const Device &device);
 
 } // namespace weir

@@ -20,12 +20,15 @@ struct Pass {
 /// Every pass of this stage, each name once.
 std::vector<Pass> allPasses();
 
-/// From the front end's graph to the one that the HLS back end prints. With
+/// From the front end's graph to the one that both back ends start from. With
 /// `auditsReductions`, `auditFloatReductions` stands in for `reorderFloatReductions`.
 void optimize(Kernel &kernel, PassContext &context, bool auditsReductions);
 
-/// From there to the graph that is scheduled and becomes RTL. Returns the body that it replaced.
-std::unique_ptr<Body> lowerForHardware(Kernel &kernel, PassContext &context);
+/// From there to the graph that is printed as C++.
+void lowerForHls(Kernel &kernel, PassContext &context);
+
+/// From there to the graph that is scheduled and becomes RTL.
+void lowerForHardware(Kernel &kernel, PassContext &context);
 
 /// Reduces a function of the operator library to straight-line code.
 void prepareOperator(Kernel &kernel, PassContext &context);

@@ -5,7 +5,8 @@
 
 namespace weir {
 
-/// Gives each operation of the lowered body a cycle, and each innermost loop an II and a depth.
+/// Fills in the lowered body's `Schedule`: a cycle for each operation, and an II and a depth for
+/// each innermost loop.
 ///
 /// The timing contract, which the hardware relies on. `checkSchedule` checks all of it but the
 /// order of `m_axi` accesses and the last rule.
@@ -18,19 +19,19 @@ namespace weir {
 /// - Iterations start `ii` cycles apart. They may drift further apart at any stage, and every
 ///   dependence still holds. Only the sharing of a port between different cycles needs them to
 ///   stay a multiple of `ii` apart. `repeat` is ready in a cycle below `ii`.
-/// - A pipelined function that is one run overlaps its calls in the same way, at `Kernel::ii`.
+/// - A pipelined function that is one run overlaps its calls in the same way, at `callII`.
 /// - A variable of an innermost loop is one register. It is read in its `cycle` and written at
 ///   the end of `writeCycle`, less than `ii` cycles later. Or it `isBypassed`: it is written
 ///   exactly `ii` cycles later, so it reads as its `next` while the iteration before is in the
 ///   write cycle, and else as its register. A chain of L variables so spans a recurrence of L
 ///   cycles. Variables of other loops are written when the body ends.
 /// - `Mul` has `latency` registers after the product, and `DotProduct` one more than it has terms.
-///   Other pure operations have none. Products with one `sharedMultiplier` have latency 1, the same
+///   Other pure operations have none. Products with one `multiplier` have latency 1, the same
 ///   lanes, and cycles that differ modulo `ii`.
 /// - A load has latency 1, or 0 from registers and from small ROMs. Loads see a store from the
 ///   next cycle on; in the same cycle they see the old word. Registers and ROMs serve any number
 ///   of accesses, and of several stores to one register in a cycle the last in the region wins.
-///   Accesses share a RAM's `memoryPort` in one cycle only if they reach different banks or
+///   Accesses share a RAM's `port` in one cycle only if they reach different banks or
 ///   their predicates are exclusive. Within the design, stores prefer port 0 and loads port 1.
 /// - `Read` has latency 0. Reads of one channel keep their order, across iterations too, one in
 ///   a cycle unless their predicates are exclusive; so do writes. `CanRead` and `CanWrite` are
@@ -44,7 +45,8 @@ namespace weir {
 ///   back, no `Read` passes a `Write` to another task.
 void scheduleKernel(Kernel &kernel, const Device &device, Diagnostics &diagnostics);
 
-/// Calls `bug` if the schedule breaks the contract. It shares no code with the scheduler.
+/// Calls `bug` if the schedule breaks the contract. It shares only the dependence analysis with the
+/// scheduler; `watchAccessOrder` checks that.
 void checkSchedule(const Kernel &kernel);
 
 /// The cycles of a call that never waits on a port, or nothing if they depend on data.
@@ -53,14 +55,8 @@ std::optional<uint64_t> estimateCycles(const Kernel &kernel);
 /// The same where each unknown count is what `loop_tripcount` says, or else 1.
 uint64_t nominalCycles(const Kernel &kernel);
 
-inline unsigned readyCycle(const Op &op) { return op.cycle + op.latency; }
-
-/// For a variable of the innermost `loop`.
-unsigned writeCycle(const Loop &loop, const Carried &carried);
-bool isBypassed(const Loop &loop, const Carried &carried);
-
-/// The cycles that a run of operations takes: 0 if it is empty. An innermost loop's are its
-/// `depth`, which also covers its variables.
-unsigned lengthOf(llvm::ArrayRef<Op *> segment);
+/// Gives `copy`, which `clone` made of `scheduled` before that was lowered, the results that the
+/// C++ states: each II, each FIFO's depth, and the kind of RAM that each port needs.
+void transferResults(const Kernel &scheduled, Kernel &copy);
 
 } // namespace weir

@@ -45,9 +45,6 @@ Significance significanceOf(const Op &value);
 /// The DSP blocks that one instance of a `Mul` or `DotProduct` takes: 0 if it is built from LUTs.
 unsigned dspBlocksOf(const Op &multiply, const Technology &technology);
 
-/// The number, within its segment, of the multiplier that `op` takes turns on; or 0.
-inline unsigned sharedMultiplier(const Op &op) { return op.is(Opcode::Mul) ? op.memoryPort : 0; }
-
 /// The accesses that each bank of `memory` serves in a cycle, or nothing if there is no limit.
 std::optional<unsigned> portsOf(const Memory &memory);
 /// The most that any RAM has.

@@ -2,6 +2,8 @@
 
 #include "weir/Target/Technology.h"
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <array>
 
 namespace weir {
@@ -31,6 +33,12 @@ public:
   static constexpr unsigned maxSharers = 16;
 
   explicit DelayModel(const Device &device);
+
+  /// The products that are time-multiplexed, each with the number of its multiplier.
+  using Multipliers = llvm::DenseMap<const Op *, unsigned>;
+  Multipliers multipliers;
+  /// 0 for an operation that shares none.
+  unsigned multiplierOf(const Op &op) const { return multipliers.lookup(&op); }
 
   /// The time that one cycle leaves for operations.
   unsigned budget() const { return available; }

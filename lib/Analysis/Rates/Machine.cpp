@@ -50,8 +50,10 @@ private:
 /// The transfers of one cycle happen together or not at all.
 llvm::MutableArrayRef<Thread::Transfer> Machine::stageOf(unsigned id) {
   auto &waiting = state.threads[id].waiting;
+  const Schedule &schedule = network.kernel.schedule();
   size_t count = 0;
-  while (count < waiting.size() && waiting[count].op->cycle == waiting.front().op->cycle)
+  while (count < waiting.size() &&
+         schedule[*waiting[count].op].cycle == schedule[*waiting.front().op].cycle)
     ++count;
   return {waiting.data(), count};
 }

@@ -158,7 +158,10 @@ Block &Slicer::close(unsigned process, Exit exit, const Op *op) {
   Block &block = *std::prev(blocksOf(process).end(), 2);
   block.exit = exit;
   block.op = op;
-  llvm::stable_sort(block.transfers, [](const Op *a, const Op *b) { return a->cycle < b->cycle; });
+  llvm::stable_sort(block.transfers,
+                    [&schedule = network.kernel.schedule()](const Op *a, const Op *b) {
+                      return schedule[*a].cycle < schedule[*b].cycle;
+                    });
   return block;
 }
 

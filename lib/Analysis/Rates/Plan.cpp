@@ -10,7 +10,8 @@ namespace {
 
 class Planner {
 public:
-  Planner(const Control &slice, Traffic &target) : control(slice), traffic(target) {}
+  Planner(const Schedule &table, const Control &slice, Traffic &target)
+      : schedule(table), control(slice), traffic(target) {}
 
   /// Where a region runs, and how certainly.
   struct Place {
@@ -27,6 +28,7 @@ private:
   Part planTasks(const Op &region, Place place);
   unsigned noteEnd(const Op &op, Place place);
 
+  const Schedule &schedule;
   const Control &control;
   Traffic &traffic;
   llvm::DenseMap<const Channel *, unsigned> links;
@@ -57,15 +59,17 @@ Part Planner::planRun(llvm::ArrayRef<Op *> run, Place place) {
   Part part;
   std::vector<const Op *> transfers;
   for (const Op *op : run) {
-    part.fullStep.depth = std::max(part.fullStep.depth, op->cycle + op->latency + 1);
+    part.fullStep.depth = std::max(part.fullStep.depth, schedule.readyCycle(*op) + 1);
     if (control.contains(op) && !Control::isUnknown(*op))
       part.evaluated.push_back(op);
     if (isTransfer(*op))
       transfers.push_back(op);
   }
-  llvm::stable_sort(transfers, [](const Op *a, const Op *b) { return a->cycle < b->cycle; });
+  llvm::stable_sort(
+      transfers, [&](const Op *a, const Op *b) { return schedule[*a].cycle < schedule[*b].cycle; });
   for (const Op *op : transfers) {
-    part.fullStep.transfers.push_back({op->cycle, noteEnd(*op, place), op->is(Opcode::Write)});
+    part.fullStep.transfers.push_back(
+        {schedule[*op].cycle, noteEnd(*op, place), op->is(Opcode::Write)});
     part.predicates.push_back(op->predicate);
   }
   // A transfer that waits holds up the others of its cycle.
@@ -84,8 +88,8 @@ Part Planner::planLoop(const Loop &loop, Place place) {
   Part part{.op = loop.op};
   if (loop.isInnermost()) {
     Part &step = part.bodies.emplace_back().emplace_back(planRun(loop.body, place));
-    step.fullStep.ii = loop.info->ii;
-    step.fullStep.depth = loop.info->depth;
+    step.fullStep.ii = schedule[*loop.info].ii;
+    step.fullStep.depth = schedule[*loop.info].depth;
   } else {
     part.bodies.push_back(planRegion(loop.body, place));
   }
@@ -164,7 +168,7 @@ unsigned connect(std::vector<Traffic::Process> &processes, unsigned a, unsigned 
 
 Parts planTrace(const Kernel &kernel, const Control &control, Traffic &traffic) {
   traffic.processes.resize(1);
-  return Planner(control, traffic).planRegion(kernel.body->top, {});
+  return Planner(kernel.schedule(), control, traffic).planRegion(kernel.body->top, {});
 }
 
 } // namespace weir::rates

@@ -54,15 +54,6 @@ bool isInsideLoop(const Block *block) {
   return block->kind == Block::Kind::Loop;
 }
 
-/// Whether only the hardware merges the loop with those around it, which Vitis may then do too.
-bool isMergedLater(const Loop &loop) {
-  const Loop *innermost = &loop;
-  walk(loop.body, [&](const Op &op) { innermost = op.is(Opcode::Loop) ? op.loop : innermost; });
-  const llvm::ArrayRef<const LoopInfo *> around = innermost->info->absorbed;
-  return innermost->isCounted() && !around.empty() &&
-         (innermost == &loop || llvm::is_contained(around.drop_front(), loop.info));
-}
-
 void writeLoopPragmas(Unit &unit, const Statement &statement) {
   const Loop &loop = *statement.op->loop;
   const LoopInfo &info = *loop.info;
@@ -70,9 +61,10 @@ void writeLoopPragmas(Unit &unit, const Statement &statement) {
   if (info.pipelineOff)
     out.pragma("HLS pipeline off");
   else if (loop.isInnermost())
-    out.pragma(pipelineOf(unit, info.pipelinePragma, info.requestedII, info.ii));
+    out.pragma(
+        pipelineOf(unit, info.pipelinePragma, info.requestedII, unit.kernel.schedule()[info].ii));
   // Vitis would otherwise merge a nest that weir left apart, and void its dependence pragmas.
-  if ((isInsideLoop(statement.block) && !isMergedLater(loop)) ||
+  if ((isInsideLoop(statement.block) && !info.isLeftToFlatten) ||
       (info.flattenOff && findPragma(info.pragmas, "loop_flatten") != nullptr))
     out.pragma("HLS loop_flatten off");
   const Pragma *hint = findPragma(info.pragmas, "loop_tripcount");
@@ -82,7 +74,7 @@ void writeLoopPragmas(Unit &unit, const Statement &statement) {
                              return numberOf(*hint, option.key).has_value();
                            });
   if (const auto most = info.knownTrips ? info.knownTrips : info.maxTripsHint;
-      most && !loop.constantTrips() && !isMergedLater(loop))
+      most && !loop.constantTrips())
     out.pragma("HLS loop_tripcount " +
                (isAsWritten ? hint->options : fmt::format("max={}", *most)));
   writeDependences(unit, info, loop.body);
@@ -115,7 +107,7 @@ std::string forHeaderOf(Unit &unit, const Loop &loop) {
 
 void describeLoop(Unit &unit, const Loop &loop) {
   const LoopInfo &info = *loop.info;
-  if (!info.absorbed.empty() && !isMergedLater(loop)) {
+  if (!info.absorbed.empty()) {
     std::vector<std::string_view> names;
     names.reserve(info.absorbed.size());
     for (const LoopInfo *outer : info.absorbed) {

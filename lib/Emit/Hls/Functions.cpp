@@ -175,10 +175,11 @@ std::string writeTopFunction(Unit &unit) {
     writeTasks(unit, *region);
   } else {
     declareStorage(unit, top);
-    if (kernel.ii != 0)
-      pragmas.push_back(pipelineOf(unit, kernel.pipelinePragma, kernel.requestedII, kernel.ii));
-    if (kernel.ii != 0 && kernel.calls != nullptr)
-      writeDependences(unit, *kernel.calls, unit.body.top);
+    if (kernel.schedule().callII != 0)
+      pragmas.push_back(
+          pipelineOf(unit, kernel.pipelinePragma, kernel.requestedII, kernel.schedule().callII));
+    if (kernel.schedule().callII != 0 && kernel.calls != nullptr)
+      writeDependences(unit, *kernel.calls, kernel.body->top);
     writeBlock(unit, top);
   }
   Writer out;

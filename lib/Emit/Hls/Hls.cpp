@@ -82,8 +82,8 @@ std::set<std::string> headersOfPortTypes(const Kernel &kernel) {
   return headers;
 }
 
-Files emitHls(const Kernel &kernel, const Body &body, const Device &device, const Audit &audit) {
-  hls::Unit unit(kernel, body, audit);
+Files emitHls(const Kernel &kernel, const Device &device, const Audit &audit) {
+  hls::Unit unit(kernel, audit);
   hls::reserveNames(unit);
   std::string top = '\n' + hls::writeTopFunction(unit);
   for (const std::string &space : llvm::reverse(kernel.namespaces))

@@ -23,19 +23,6 @@ std::string_view modeOf(BlockProtocol control) {
   }
 }
 
-/// The RAM that each port of the scheduled design needs outside it.
-llvm::DenseMap<const Port *, std::string_view> storageTypesOf(const Kernel &kernel) {
-  llvm::DenseMap<const Port *, std::string_view> types;
-  walk(kernel.body->top, [&](const Op &op) {
-    if (!op.isAccess() || op.memory->port == nullptr || op.memory->isRegisters())
-      return;
-    std::string_view &type = types.try_emplace(op.memory->port, "ram_1p").first->second;
-    if (op.memoryPort > 0 && type != "ram_t2p")
-      type = op.is(Opcode::Store) ? "ram_t2p" : "ram_2p";
-  });
-  return types;
-}
-
 std::string masterOptionsOf(const Port &port) {
   std::string options = fmt::format(" bundle={} offset={}", port.bundle,
                                     port.offsetBundle.empty() ? "direct" : "slave");
@@ -55,7 +42,7 @@ std::string registerOptionsOf(const Port &port, const std::string &bundle) {
          (port.registerOffset ? fmt::format(" offset={:#x}", *port.registerOffset) : "");
 }
 
-std::string optionsOf(const Port &port, std::string_view storageType) {
+std::string optionsOf(const Port &port) {
   if (port.protocol == Protocol::AxiMaster)
     return masterOptionsOf(port);
   if (port.protocol == Protocol::AxiLite)
@@ -64,11 +51,11 @@ std::string optionsOf(const Port &port, std::string_view storageType) {
   if (port.passing == Port::Passing::Pointer && !port.shape.empty() && port.shape.front() != 0)
     options += fmt::format(" depth={}", port.shape.front());
   if (port.protocol == Protocol::Memory) {
-    if (port.memory != nullptr && port.memory->storage != StorageType::Automatic)
-      storageType = nameOf(port.memory->storage);
     if (port.memory != nullptr && port.memory->readLatency != 0)
       options += fmt::format(" latency={}", port.memory->readLatency);
-    return storageType.empty() ? options : fmt::format("{} storage_type={}", options, storageType);
+    if (port.memory != nullptr && port.memory->storage != StorageType::Automatic)
+      options += fmt::format(" storage_type={}", nameOf(port.memory->storage));
+    return options;
   }
   if (port.isRegistered)
     return options + " register";
@@ -137,11 +124,11 @@ void writeMode(Writer &out, std::string_view mode, std::string_view name, std::s
   out.pragma(fmt::format("HLS interface mode={} port={}{}", mode, name, options));
 }
 
-void writePort(Unit &unit, const Port &port, std::string_view storageType) {
+void writePort(Unit &unit, const Port &port) {
   Writer &out = unit.out();
   const std::string rename = port.rtlName != nameInCpp(port.name) ? " name=" + port.rtlName : "";
   writeMode(out, port.isBram ? "bram" : protocolName(port.protocol), nameInCpp(port.name),
-            rename + optionsOf(port, storageType), port.pragmas);
+            rename + optionsOf(port), port.pragmas);
   if (port.protocol == Protocol::AxiMaster && !port.offsetBundle.empty())
     writeMode(out, "s_axilite", nameInCpp(port.name), registerOptionsOf(port, port.offsetBundle),
               port.pragmas);
@@ -202,10 +189,9 @@ void declarePorts(Unit &unit) {
 void writeInterface(Unit &unit) {
   const Kernel &kernel = unit.kernel;
   Writer &out = unit.out();
-  const llvm::DenseMap<const Port *, std::string_view> storageTypes = storageTypesOf(kernel);
   for (const Port &port : kernel.ports)
     if (port.passing != Port::Passing::Return)
-      writePort(unit, port, storageTypes.lookup(&port));
+      writePort(unit, port);
   if (!kernel.controlBundle.empty())
     writeMode(out, "s_axilite", "return", " bundle=" + kernel.controlBundle, kernel.topPragmas);
   writeMode(out, modeOf(kernel.control), "return", "", kernel.topPragmas);

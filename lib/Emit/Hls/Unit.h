@@ -39,8 +39,8 @@ struct Function {
 
 /// The translation unit that is being written.
 struct Unit {
-  Unit(const Kernel &source, const Body &printed, const Audit &verdicts)
-      : kernel(source), body(printed), audit(verdicts), plan(printed) {}
+  Unit(const Kernel &source, const Audit &verdicts)
+      : kernel(source), audit(verdicts), plan(*source.body) {}
 
   Function &function() { return functions.back(); }
   Writer &out() { return function().out; }
@@ -53,7 +53,6 @@ struct Unit {
                      llvm::function_ref<void(Writer &, const std::string &name)> define);
 
   const Kernel &kernel;
-  const Body &body;
   const Audit &audit;
   Plan plan;
   /// Of objects inside functions, and of what is in the two namespaces.

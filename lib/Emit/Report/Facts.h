@@ -12,6 +12,9 @@ struct LoopRow {
   /// The loop that absorbed a merged one.
   const LoopInfo *host = nullptr;
   std::optional<uint64_t> trips;
+  Schedule::Pipeline pipeline;
+
+  bool missesII() const { return info->requestedII && pipeline.ii > *info->requestedII; }
 };
 
 struct StorageRow {
@@ -29,8 +32,8 @@ struct StorageRow {
 
 /// What the JSON, the summary and the page all say.
 struct Facts {
+  /// The one that the C++ is printed from.
   const Kernel &kernel;
-  const Body &hlsBody;
   const Device &device;
   const std::vector<Diagnostic> &diagnostics;
   const Audit &audit;
@@ -56,7 +59,6 @@ std::string withCommas(uint64_t number);
 std::string shortLocation(Location location);
 /// "5 ns"
 std::string describeClock(const Device &device);
-bool missesII(const LoopInfo &info);
 
 std::string printJson(const Facts &facts);
 std::string printSummary(const Facts &facts);

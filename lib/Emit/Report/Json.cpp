@@ -55,16 +55,17 @@ void writePragma(OStream &json, const Audit::value_type &row) {
 
 void writeLoop(OStream &json, const LoopRow &row) {
   const LoopInfo &info = *row.info;
-  const bool isScheduled = info.ii != 0 && (row.kind == "pipelined" || row.kind == "sequential");
+  const bool isScheduled =
+      row.pipeline.ii != 0 && (row.kind == "pipelined" || row.kind == "sequential");
   json.attribute("name", jsonText(info.name));
   json.attribute("location", locationOf(info.location));
   json.attribute("kind", textOrNull(row.kind));
   json.attribute("merged_into", textOrNull(row.host != nullptr ? row.host->name : ""));
   json.attribute("trips", row.trips);
   json.attribute("requested_ii", info.requestedII);
-  json.attribute("ii", isScheduled ? Value(info.ii) : nullptr);
-  json.attribute("depth", isScheduled ? Value(info.depth) : nullptr);
-  json.attribute("limit", textOrNull(isScheduled ? info.limit : ""));
+  json.attribute("ii", isScheduled ? Value(row.pipeline.ii) : nullptr);
+  json.attribute("depth", isScheduled ? Value(row.pipeline.depth) : nullptr);
+  json.attribute("limit", textOrNull(isScheduled ? row.pipeline.limit : ""));
 }
 
 void writeStorage(OStream &json, const StorageRow &row) {

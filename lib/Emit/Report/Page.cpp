@@ -67,16 +67,16 @@ std::string describe(const LoopRow &row) {
   const LoopInfo &info = *row.info;
   if (row.host != nullptr)
     return "merged into " + xmlText(row.host->name);
-  if (row.kind == "unrolled" || info.ii == 0)
+  if (row.kind == "unrolled" || row.pipeline.ii == 0)
     return std::string(row.kind);
-  const bool isMissed = missesII(info);
-  std::string html = marked(fmt::format("II {}", info.ii), !isMissed);
+  const bool isMissed = row.missesII();
+  std::string html = marked(fmt::format("II {}", row.pipeline.ii), !isMissed);
   if (isMissed)
     html += fmt::format(" (asked {})", *info.requestedII);
-  html += fmt::format(", depth {}", info.depth);
+  html += fmt::format(", depth {}", row.pipeline.depth);
   if (row.trips)
     html += fmt::format(", {} trips", withCommas(*row.trips));
-  return info.limit.empty() ? html : html + "; limit: " + xmlText(info.limit);
+  return row.pipeline.limit.empty() ? html : html + "; limit: " + xmlText(row.pipeline.limit);
 }
 
 /// The parts of the sources around the lines that have something said of them.

@@ -50,15 +50,15 @@ struct Arrow {
 
 class Picture {
 public:
-  explicit Picture(const Facts &facts) {
+  explicit Picture(const Facts &facts) : schedule(facts.kernel.schedule()) {
     std::optional<size_t> process;
-    addRegion(facts.hlsBody.top, facts.kernel.name, process);
-    if (facts.hlsBody.returned != nullptr) {
+    addRegion(facts.kernel.body->top, facts.kernel.name, process);
+    if (facts.kernel.body->returned != nullptr) {
       if (!process)
         process = addBox({"process", facts.kernel.name, "outside loops"});
       addTraffic({}, *process);
-      if (facts.hlsBody.returned->is(Opcode::Input))
-        traffic[{*process, boxFor(*facts.hlsBody.returned->port)}].reads = true;
+      if (facts.kernel.body->returned->is(Opcode::Input))
+        traffic[{*process, boxFor(*facts.kernel.body->returned->port)}].reads = true;
       traffic[{*process, boxFor(facts.kernel.ports.back())}].writes = true;
     }
   }
@@ -137,11 +137,11 @@ private:
     }
   }
 
-  static std::string paceOf(const Region &region) {
+  std::string paceOf(const Region &region) const {
     unsigned slowest = 0;
     walk(region, [&](const Op &op) {
       if (op.is(Opcode::Loop))
-        slowest = std::max(slowest, op.loop->info->ii);
+        slowest = std::max(slowest, schedule[*op.loop->info].ii);
     });
     return slowest != 0 ? fmt::format(", II {}", slowest) : "";
   }
@@ -269,6 +269,7 @@ private:
            '\n';
   }
 
+  const Schedule &schedule;
   std::vector<Box> boxes;
   /// Arithmetic outside loops, whose inputs go to the next box.
   Region preparation;

@@ -13,15 +13,17 @@ namespace weir {
 namespace report {
 namespace {
 
-std::vector<LoopRow> listLoops(const Kernel &kernel, const Body &body) {
+std::vector<LoopRow> listLoops(const Kernel &kernel) {
+  const Schedule &schedule = kernel.schedule();
   llvm::DenseMap<const LoopInfo *, LoopRow> present;
-  walk(body.top, [&](const Op &op) {
+  walk(kernel.body->top, [&](const Op &op) {
     if (!op.is(Opcode::Loop))
       return;
     const LoopInfo *info = op.loop->info;
     const std::optional<uint64_t> trips =
         op.loop->isCounted() ? op.loop->constantTrips() : std::nullopt;
-    present[info] = {info, info->ii != 0 && !info->pipelineOff ? "pipelined" : "sequential",
+    present[info] = {info,
+                     schedule[*info].ii != 0 && !info->pipelineOff ? "pipelined" : "sequential",
                      nullptr, trips ? trips : info->knownTrips};
     for (const LoopInfo *outer : info->absorbed)
       present.try_emplace(outer, LoopRow{outer, "merged", info});
@@ -32,11 +34,13 @@ std::vector<LoopRow> listLoops(const Kernel &kernel, const Body &body) {
   for (const LoopInfo &info : kernel.loopInfos) {
     if (const auto found = present.find(&info); found != present.end())
       rows.push_back(found->second);
-    else if (info.repeatsCall && info.depth != 0)
+    else if (info.repeatsCall && schedule[info].depth != 0)
       rows.push_back({&info, "pipelined"});
     else if (!info.isHelper && !info.repeatsCall && gone.insert(info.location.str()).second)
       rows.push_back({&info, "unrolled"});
   }
+  for (LoopRow &row : rows)
+    row.pipeline = schedule[*row.info];
   return rows;
 }
 
@@ -49,7 +53,7 @@ std::string_view nameOf(Channel::Sizing sizing) {
   return names.at(static_cast<size_t>(sizing));
 }
 
-std::vector<StorageRow> listStorage(const Kernel &kernel, const Device &device) {
+std::vector<StorageRow> listStorage(const Kernel &kernel, const hardware::Netlist &netlist) {
   std::vector<StorageRow> rows;
   const std::vector<Memory *> used = usedMemories(kernel.body->top);
   const llvm::DenseSet<const Memory *> isUsed(used.begin(), used.end());
@@ -62,7 +66,7 @@ std::vector<StorageRow> listStorage(const Kernel &kernel, const Device &device) 
     if (channel->port == nullptr)
       rows.push_back({channel->name, channel->location, "fifo", channel->depth,
                       channel->element.width, 1, false, nameOf(channel->sizing)});
-  for (const BusBuffer &buffer : busBuffers(kernel, device))
+  for (const BusBuffer &buffer : busBuffers(netlist))
     rows.push_back({buffer.name, buffer.location, "fifo", buffer.depth, buffer.bits, 1, false,
                     nameOf(Channel::Sizing::Default)});
   return rows;
@@ -124,24 +128,21 @@ std::string describeClock(const Device &device) {
   return fmt::format("{} ns", device.clockPicoseconds / 1000.0);
 }
 
-bool missesII(const LoopInfo &info) { return info.requestedII && info.ii > *info.requestedII; }
-
 } // namespace report
 
-Report emitReport(const Kernel &kernel, const Body &hlsBody, const Device &device,
-                  const Diagnostics &diagnostics, const Audit &audit) {
-  const report::Facts facts{.kernel = kernel,
-                            .hlsBody = hlsBody,
+Report emitReport(const Kernel &hls, const Kernel &rtl, const hardware::Netlist &netlist,
+                  const Device &device, const Diagnostics &diagnostics, const Audit &audit) {
+  const report::Facts facts{.kernel = hls,
                             .device = device,
                             .diagnostics = diagnostics.all(),
                             .audit = audit,
-                            .cycles = estimateCycles(kernel),
-                            .nominalCycles = nominalCycles(kernel),
-                            .expansion = predictExpansion(hlsBody),
-                            .resources = estimateResources(kernel, device),
-                            .loops = report::listLoops(kernel, hlsBody),
-                            .storage = report::listStorage(kernel, device),
-                            .busAccesses = report::listBusAccesses(hlsBody)};
+                            .cycles = estimateCycles(rtl),
+                            .nominalCycles = nominalCycles(rtl),
+                            .expansion = predictExpansion(*hls.body),
+                            .resources = estimateResources(netlist, device),
+                            .loops = report::listLoops(hls),
+                            .storage = report::listStorage(rtl, netlist),
+                            .busAccesses = report::listBusAccesses(*hls.body)};
   return {{{"report.json", report::printJson(facts)}, {"report.html", report::printPage(facts)}},
           report::printSummary(facts)};
 }

@@ -36,21 +36,20 @@ std::string tabulate(const Row &heading, std::vector<Row> rows) {
 std::string loopTable(const Facts &facts) {
   std::vector<LoopRow> loops = facts.loops;
   std::erase_if(loops, [](const LoopRow &row) {
-    return row.info->ii == 0 || row.kind == "merged" || row.kind == "unrolled";
+    return row.pipeline.ii == 0 || row.kind == "merged" || row.kind == "unrolled";
   });
   if (loops.size() > mostRows)
-    llvm::stable_sort(loops, [](const LoopRow &a, const LoopRow &b) {
-      return missesII(*a.info) && !missesII(*b.info);
-    });
+    llvm::stable_sort(
+        loops, [](const LoopRow &a, const LoopRow &b) { return a.missesII() && !b.missesII(); });
   std::vector<Row> rows;
   for (const LoopRow &row : loops) {
     const LoopInfo &info = *row.info;
-    rows.push_back({info.name, shortLocation(info.location),
-                    row.trips ? withCommas(*row.trips) : "varies",
-                    std::to_string(info.ii) +
-                        (missesII(info) ? fmt::format(" (asked {})", *info.requestedII) : ""),
-                    std::to_string(info.depth),
-                    info.ii > 1 ? info.limit.substr(0, info.limit.find(';')) : ""});
+    rows.push_back(
+        {info.name, shortLocation(info.location), row.trips ? withCommas(*row.trips) : "varies",
+         std::to_string(row.pipeline.ii) +
+             (row.missesII() ? fmt::format(" (asked {})", *info.requestedII) : ""),
+         std::to_string(row.pipeline.depth),
+         row.pipeline.ii > 1 ? row.pipeline.limit.substr(0, row.pipeline.limit.find(';')) : ""});
   }
   return tabulate({"Loop", "Source", "Trips", "II", "Depth", "Limit"}, std::move(rows));
 }

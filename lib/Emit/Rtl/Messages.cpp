@@ -175,8 +175,7 @@ void printMessages(Printer &printer) {
     return;
   // Later stages hold older iterations, which speak first.
   std::vector<Message> messages = printer.netlist.messages;
-  llvm::stable_sort(messages,
-                    [](const Message &a, const Message &b) { return a.op->cycle > b.op->cycle; });
+  llvm::stable_sort(messages, [](const Message &a, const Message &b) { return a.stage > b.stage; });
   std::string body;
   for (const Message &message : messages) {
     body += fmt::format("    if ({}) begin\n", printer.expressions.use(message.when, {}));

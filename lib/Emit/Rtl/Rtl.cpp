@@ -29,10 +29,9 @@ void addBlocks(const rtl::Printer &printer, Files &parts, Files &files) {
 
 } // namespace
 
-Files emitRtl(const Kernel &kernel, const Device &device) {
-  const std::unique_ptr<hardware::Netlist> netlist = hardware::buildNetlist(kernel, device);
-  const std::string &top = netlist->name;
-  rtl::Printer printer{*netlist, device, rtl::Expressions(*netlist)};
+Files emitRtl(const Kernel &kernel, const hardware::Netlist &netlist, const Device &device) {
+  const std::string &top = netlist.name;
+  rtl::Printer printer{netlist, device, rtl::Expressions(netlist)};
   Files parts = {{top + ".sv", rtl::printModule(printer, kernel)}, {"files.f", top + ".sv\n"}};
   std::string &imageList = parts["images.f"];
   for (const auto &[name, contents] : printer.images)
@@ -43,7 +42,7 @@ Files emitRtl(const Kernel &kernel, const Device &device) {
   if (device.family != Family::Ice40)
     parts.merge(rtl::printVivadoFiles(top, device));
 
-  Files files = {{"tb/" + top + "_pins.sv", rtl::printPinWrapper(*netlist)}};
+  Files files = {{"tb/" + top + "_pins.sv", rtl::printPinWrapper(netlist)}};
   addBlocks(printer, parts, files);
   for (auto &[name, text] : parts)
     files["rtl/" + name] = std::move(text);

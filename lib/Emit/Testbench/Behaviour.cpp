@@ -12,12 +12,12 @@ bool isEndless(const Op &op) {
 }
 
 /// With no handshake and no stream to hold it back, it makes calls of its own between ours.
-bool countsClockCycles(const Kernel &kernel, const Body &body) {
+bool countsClockCycles(const Kernel &kernel) {
   if (kernel.control != BlockProtocol::None ||
       llvm::any_of(kernel.ports, [](const Port &port) { return port.channel != nullptr; }))
     return false;
   bool hasState = false;
-  walk(body.top, [&](const Op &op) {
+  walk(kernel.body->top, [&](const Op &op) {
     hasState |= op.is(Opcode::Store) &&
                 (op.memory->isStatic || (op.memory->port != nullptr && op.memory->port->isRead));
   });
@@ -51,7 +51,7 @@ bool isAcyclic(const std::vector<const Task *> &tasks) {
 Promise promiseOfCalls(const Kernel &kernel, const std::vector<const Task *> &tasks) {
   if (tasks.empty())
     return kernel.pipelinePragma != nullptr
-               ? Promise{kernel.ii, kernel.pipelinePragma->location, true}
+               ? Promise{kernel.schedule().callII, kernel.pipelinePragma->location, true}
                : Promise{};
   Promise promise;
   for (const Task *task : tasks) {
@@ -62,56 +62,56 @@ Promise promiseOfCalls(const Kernel &kernel, const std::vector<const Task *> &ta
     });
     if (calls == nullptr || calls->pipelinePragma == nullptr)
       return {};
-    if (calls->ii > promise.interval)
-      promise = {calls->ii, calls->pipelinePragma->location, true};
+    if (kernel.schedule()[*calls].ii > promise.interval)
+      promise = {kernel.schedule()[*calls].ii, calls->pipelinePragma->location, true};
   }
   return isAcyclic(tasks) ? promise : Promise{};
 }
 
 /// The port moves in every iteration of a pipelined loop that runs for a while, and nowhere else.
-Promise promiseOfLoop(const Body &body, const Port &port) {
+Promise promiseOfLoop(const Kernel &kernel, const Port &port) {
   constexpr uint64_t leastTrips = 4;
   Promise promise;
   unsigned uses = 0;
-  walkNested(body.top, [&](const Op &op, llvm::ArrayRef<Loop *> loops) {
+  walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> loops) {
     if (op.channel != port.channel || ++uses > 1 || loops.empty() || !op.predicate->isAllOnes())
       return;
     const Loop &loop = *loops.back();
     const Pragma *pragma = loop.info->pipelinePragma;
     if (pragma != nullptr && loop.isInnermost() &&
         (loops.size() == 1 || loop.constantTrips().value_or(0) >= leastTrips))
-      promise = {loop.info->ii, pragma->location};
+      promise = {kernel.schedule()[*loop.info].ii, pragma->location};
   });
   return uses == 1 ? promise : Promise{};
 }
 
 } // namespace
 
-Behaviour behaviourOf(const Kernel &kernel, const Body &body) {
+Behaviour behaviourOf(const Kernel &kernel) {
   Behaviour behaviour;
-  walk(body.top, [&](const Op &op) {
+  walk(kernel.body->top, [&](const Op &op) {
     behaviour.prints |= op.is(Opcode::Print);
     behaviour.hasEndlessLoop |= isEndless(op);
     behaviour.dependsOnTiming |= op.is(Opcode::CanRead) || op.is(Opcode::CanWrite);
     for (const Task *task : op.tasks)
       walk(task->body, [&](const Op &inner) { behaviour.hasTasks |= isEndless(inner); });
   });
-  behaviour.dependsOnTiming |= behaviour.hasTasks || countsClockCycles(kernel, body);
+  behaviour.dependsOnTiming |= behaviour.hasTasks || countsClockCycles(kernel);
   return behaviour;
 }
 
-Promise promiseOf(const Kernel &kernel, const Body &hlsBody, const Port &port) {
+Promise promiseOf(const Kernel &kernel, const Port &port) {
   // Memory sets a pace of its own.
   if (port.channel == nullptr || llvm::any_of(kernel.ports, [](const Port &other) {
         return other.protocol == Protocol::AxiMaster;
       }))
     return {};
   std::vector<const Task *> tasks;
-  walk(hlsBody.top, [&](const Op &op) { llvm::append_range(tasks, op.tasks); });
+  walk(kernel.body->top, [&](const Op &op) { llvm::append_range(tasks, op.tasks); });
   if (kernel.control == BlockProtocol::None)
     if (const Promise promise = promiseOfCalls(kernel, tasks); promise.interval != 0)
       return promise;
-  return tasks.empty() ? promiseOfLoop(hlsBody, port) : Promise{};
+  return tasks.empty() ? promiseOfLoop(kernel, port) : Promise{};
 }
 
 } // namespace weir

@@ -71,10 +71,10 @@ struct Landmarks {
   Numbers general;
   std::map<const Port *, Numbers> byPort;
 
-  Landmarks(const Kernel &kernel, const Body &body) {
+  Landmarks(const Kernel &kernel) {
     for (const Port &port : kernel.ports)
       general.insert(port.shape.begin(), port.shape.end());
-    walk(body.top, [&](const Op &op) {
+    walk(kernel.body->top, [&](const Op &op) {
       if (op.isAccess())
         for (const Dimension &dimension : op.memory->dimensions)
           general.insert(static_cast<int64_t>(dimension.size));
@@ -192,8 +192,7 @@ const char *protocolOf(const Port &port) {
 }
 
 /// Members in the order of `weir::sim::Port`.
-std::string describePort(const Kernel &kernel, const Body &hlsBody, const Port &port,
-                         const Landmarks &landmarks) {
+std::string describePort(const Kernel &kernel, const Port &port, const Landmarks &landmarks) {
   static const char *const passingNames[] = {"Value", "Reference", "Pointer",
                                              "Array", "Stream",    "Return"};
   const bool isResult = port.passing == Port::Passing::Return;
@@ -221,7 +220,7 @@ std::string describePort(const Kernel &kernel, const Body &hlsBody, const Port &
       fmt::format(".isUnbounded = {}, .isVolatile = {}, .isAddressUsed = {}, .endsEarly = {}",
                   isUnbounded(port), port.isVolatile, port.isAddressUsed, port.endsEarly));
   members.push_back(fmt::format(".aliasGroup = {}, .promisedInterval = {}", port.aliasGroup,
-                                promiseOf(kernel, hlsBody, port).interval));
+                                promiseOf(kernel, port).interval));
   const bool isMaster = port.protocol == Protocol::AxiMaster;
   if (isMaster)
     members.push_back(
@@ -246,13 +245,13 @@ std::string describePort(const Kernel &kernel, const Body &hlsBody, const Port &
 
 } // namespace
 
-std::string describeDesign(const Kernel &kernel, const Body &hlsBody) {
+std::string describeDesign(const Kernel &kernel) {
   static const char *const controlNames[] = {"Handshake", "Chain", "None"};
-  Landmarks landmarks(kernel, hlsBody);
+  Landmarks landmarks(kernel);
   std::string ports;
   for (const Port &port : kernel.ports)
-    ports += fmt::format("    {},\n", describePort(kernel, hlsBody, port, landmarks));
-  const Behaviour behaviour = behaviourOf(kernel, hlsBody);
+    ports += fmt::format("    {},\n", describePort(kernel, port, landmarks));
+  const Behaviour behaviour = behaviourOf(kernel);
   return fmt::format(R"(const weir::sim::Design weir::sim::design = {{
   .symbol = "{0}",
   .source = __real_{0},

@@ -113,28 +113,27 @@ void copyLibrary(Files &files) {
 
 } // namespace
 
-bool usesMathLibrary(const Kernel &kernel, const Body &hlsBody) {
+bool usesMathLibrary(const Kernel &kernel) {
   // Hosts differ in which of two zeros these give.
   bool hasExtremum = false;
-  walk(hlsBody.top,
+  walk(kernel.body->top,
        [&](const Op &op) { hasExtremum |= op.is(Opcode::FMin) || op.is(Opcode::FMax); });
   return hasExtremum || llvm::any_of(kernel.sourceFiles, [](const std::string &file) {
            return file.ends_with("weir/math/libm.cpp");
          });
 }
 
-Files emitTestbench(const Kernel &kernel, const Body &hlsBody) {
+Files emitTestbench(const Kernel &kernel) {
   Files files;
   files["tb/design.cpp"] = "// Written by weir: the kernel's ports, for the simulation runtime.\n"
                            "#include <sim/design.h>\n\n" +
                            userTypes(kernel) + callAdapters(kernel) + '\n' +
-                           testbench::describeDesign(kernel, hlsBody);
-  files["tb/Makefile"] =
-      fmt::format("# Written by weir. The included file says how to use this.\n"
-                  "KERNEL = {}\nTOP = {}\nSYMBOL = {}\nMATH = {}\n"
-                  "include hlslib/sim/testbench.mk\n",
-                  kernel.name, topModuleName(kernel), kernel.symbol,
-                  usesMathLibrary(kernel, hlsBody) ? "hlslib/weir/math/libm.cpp" : "");
+                           testbench::describeDesign(kernel);
+  files["tb/Makefile"] = fmt::format("# Written by weir. The included file says how to use this.\n"
+                                     "KERNEL = {}\nTOP = {}\nSYMBOL = {}\nMATH = {}\n"
+                                     "include hlslib/sim/testbench.mk\n",
+                                     kernel.name, topModuleName(kernel), kernel.symbol,
+                                     usesMathLibrary(kernel) ? "hlslib/weir/math/libm.cpp" : "");
   copyLibrary(files);
   return files;
 }

@@ -54,20 +54,21 @@ std::string printLoops(const json::Array &loops) {
 std::string printPerformance(const Kernel &kernel, const json::Object &report,
                              const Settings &settings) {
   const std::string cycles = numberOrUndef(report.getInteger("cycles"));
-  const std::string interval = kernel.ii != 0 ? std::to_string(kernel.ii) : cycles;
+  const std::string interval =
+      kernel.schedule().callII != 0 ? std::to_string(kernel.schedule().callII) : cycles;
   std::string latency = xmlLeaf("unit", "clock cycles");
   for (const std::string kind : {"Best", "Average", "Worst"})
     latency += xmlLeaf(kind + "-caseLatency", cycles);
-  if (kernel.ii != 0)
+  if (kernel.schedule().callII != 0)
     latency += xmlLeaf("PipelineInitiationInterval", interval);
   latency += xmlLeaf("Interval-min", interval) + xmlLeaf("Interval-max", interval);
   const bool hasTasks =
       llvm::any_of(kernel.body->top, [](const Op *op) { return op->is(Opcode::Dataflow); });
   const std::string period = nanoseconds(settings.clockPicoseconds - settings.margin());
   return xmlGroup("PerformanceEstimates",
-                  xmlLeaf("PipelineType", hasTasks         ? "dataflow"
-                                          : kernel.ii != 0 ? "yes"
-                                                           : "no") +
+                  xmlLeaf("PipelineType", hasTasks                        ? "dataflow"
+                                          : kernel.schedule().callII != 0 ? "yes"
+                                                                          : "no") +
                       xmlGroup("SummaryOfTimingAnalysis",
                                xmlLeaf("unit", "ns") + xmlLeaf("EstimatedClockPeriod", period)) +
                       xmlGroup("SummaryOfOverallLatency", latency) +
@@ -127,7 +128,7 @@ std::string reportHeading(const std::string &title) {
 }
 
 Files synthesisReports(const Compiled &compiled, const Settings &settings) {
-  const Kernel &kernel = *compiled.design.kernel;
+  const Kernel &kernel = *compiled.design.rtl;
   const json::Value parsed = llvm::cantFail(json::parse(compiled.files.at("report.json")));
   const json::Object &report = *parsed.getAsObject();
   const std::string assignments =

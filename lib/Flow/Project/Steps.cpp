@@ -162,7 +162,7 @@ void Steps::synthesise(const Call &call, const Settings &settings) {
   fresh.device = fresh.options.device;
   fresh.device.clockPicoseconds = settings.clockPicoseconds;
   fresh.compiled = compileToFolder(fresh.options, fresh.diagnostics);
-  const Files verilog = emitWrappedRtl(*fresh.compiled.design.kernel, fresh.compiled.files);
+  const Files verilog = emitWrappedRtl(*fresh.compiled.design.rtl, fresh.compiled.files);
   Files files = synthesisReports(fresh.compiled, settings);
   files.merge(inFolder("syn/verilog/", verilog));
   files.merge(inFolder("impl/verilog/", verilog));
@@ -175,7 +175,7 @@ void Steps::cosimulate(const Call &call, const Settings &settings) {
   const Options options = optionsOf(call, "cosim", settings);
   if (!synthesis)
     synthesise(call, settings);
-  const std::string top = topModuleName(*synthesis->compiled.design.kernel);
+  const std::string top = topModuleName(*synthesis->compiled.design.rtl);
   writeOutput(folder, "cosim", {});
   if (options.isOn("setup")) {
     writeOutput(folder, "cosim-setup", deferredSimulation(call, options, top));
@@ -223,8 +223,8 @@ void Steps::exportIp(const Call &call, const Settings &settings) {
     synthesise(call, settings);
   const Compiled &compiled = synthesis->compiled;
   writeOutput(folder, "export",
-              inFolder("impl/ip/", emitIp(*compiled.design.kernel, synthesis->device,
-                                          compiled.files, identity)));
+              inFolder("impl/ip/",
+                       emitIp(*compiled.design.rtl, synthesis->device, compiled.files, identity)));
   fmt::print("The IP is in {}\n", (folder / "impl/ip").string());
 }
 

@@ -29,9 +29,8 @@ Words hardwareFlags(const Toolchain &tools) {
 
 Words kernelFlags(const Toolchain &tools, const Design &design) {
   // The compiler would otherwise fold calls with the host's own library.
-  const Words math = usesMathLibrary(*design.kernel, *design.hlsBody)
-                         ? Words{"-fno-builtin", "-frounding-math"}
-                         : Words{};
+  const Words math =
+      usesMathLibrary(*design.hls) ? Words{"-fno-builtin", "-frounding-math"} : Words{};
   return math + hardwareFlags(tools);
 }
 
@@ -93,7 +92,7 @@ Words editFlags(const Toolchain &tools, const Files &edits) {
 void addInstrumentation(Toolchain::Unit &unit, const Toolchain &tools, const Design &design,
                         const VerifyOptions &options) {
   const bool drawsInputs = options.testbenches.empty();
-  unit.instrumentation = {design.kernel->symbol, tools.library.lexically_normal(), drawsInputs};
+  unit.instrumentation = {design.hls->symbol, tools.library.lexically_normal(), drawsInputs};
   // Paths then stay as the user wrote them.
   unit.flags = unit.flags +
                Words{"-gline-tables-only", "-fdebug-compilation-dir=.", "-fno-discard-value-names"};
@@ -176,7 +175,7 @@ fs::path buildProgram(const Toolchain &tools, const CompileOptions &compile,
     }
   });
 
-  if (usesMathLibrary(*design.kernel, *design.hlsBody)) {
+  if (usesMathLibrary(*design.hls)) {
     const Words flags{"-std=c++17", "-O1", "-fPIC", "-fno-builtin", "-ffp-contract=off"};
     others.push_back(tools.compile({tools.library / "weir/math/libm.cpp", flags, true}).path);
   }
@@ -193,7 +192,7 @@ fs::path buildProgram(const Toolchain &tools, const CompileOptions &compile,
   // Of an inline function's copies the linker takes the first, which must be instrumented.
   return tools.link(
       words + others + options.linkerFlags +
-          Words{"-rdynamic", "-pthread", "-Wl,--wrap=main,--wrap=" + design.kernel->symbol},
+          Words{"-rdynamic", "-pthread", "-Wl,--wrap=main,--wrap=" + design.hls->symbol},
       ".program");
 }
 
@@ -214,11 +213,11 @@ fs::path buildPlainProgram(const Toolchain &tools, const SourceOptions &source,
 
 fs::path buildHlsLibrary(const Toolchain &tools, const fs::path &folder, const Design &design) {
   const Toolchain::Object object =
-      tools.compile({.source = "hls/" + design.kernel->name + ".cpp",
+      tools.compile({.source = "hls/" + design.hls->name + ".cpp",
                      .flags = kernelFlags(tools, design) + Words{"-std=c++14"},
                      .isOurs = true,
                      .folder = folder,
-                     .instrumentation = Instrumentation{design.kernel->symbol},
+                     .instrumentation = Instrumentation{design.hls->symbol},
                      .lateFlags = codeFlags()});
   return tools.link({object.path, "-shared", "-Xlinker", "--dynamic-list", "-Xlinker",
                      tools.library / "sim/shared-symbols.txt"},

@@ -80,14 +80,13 @@ std::vector<const Port *> differingOutputs(const Kernel &kernel,
   return differing;
 }
 
-std::optional<Diagnostic> findSlowPort(const Kernel &kernel, const Body &hlsBody, const Run &source,
-                                       const Run &rtl) {
+std::optional<Diagnostic> findSlowPort(const Kernel &kernel, const Run &source, const Run &rtl) {
   // A register slice or a shallow FIFO lets a few beats through at any rate.
   constexpr uint64_t leastGaps = 16;
   for (const auto &[index, port] : llvm::enumerate(kernel.ports)) {
     const Activity native = source.calls != 0 ? source.activity[index] : Activity{};
     const Activity &seen = rtl.activity[index];
-    const Promise promise = promiseOf(kernel, hlsBody, port);
+    const Promise promise = promiseOf(kernel, port);
     // A function need not move a word in each call, so the source must show that it does.
     const bool isSteady = !promise.isOfCalls ||
                           native.steadyCalls >= std::max(leastGaps, native.activeCalls * 9 / 10);

@@ -34,7 +34,6 @@ std::vector<const Port *> differingOutputs(const Kernel &kernel,
                                            const std::vector<PortData> &tested);
 
 /// Fails if beats that were free to follow each other at a promised II hardly ever did.
-std::optional<Diagnostic> findSlowPort(const Kernel &kernel, const Body &hlsBody, const Run &source,
-                                       const Run &rtl);
+std::optional<Diagnostic> findSlowPort(const Kernel &kernel, const Run &source, const Run &rtl);
 
 } // namespace weir::verify

@@ -80,7 +80,9 @@ private:
 
   bool readDeclaration() {
     const Location where = in.here();
-    if (acceptRole())
+    if (in.accept("schedule"))
+      in.attributes(body.schedule);
+    else if (acceptRole())
       read(in.reference<Memory>());
     forEachRecordList(
         [&]<typename Record>(std::deque<Record> &) {
@@ -179,6 +181,8 @@ private:
     Fields<Op>::of(op) = Fields<Op>::of(defaults);
     op.id = label ? label->id : unnumbered;
     in.attributes(op);
+    if (in.accept("at"))
+      in.read(slots[&op]);
     if (!op.is(Opcode::Dataflow))
       order.push_back(&op);
     if (label.has_value() != (op.width() != 0))
@@ -238,7 +242,8 @@ private:
         in.expect(",");
         op.operands.insert(op.operands.begin(), resolve(operand()));
       }
-    } else if (!in.isAtEnd() && !in.isAt(":") && !in.isAt("if") && !in.isAt("{")) {
+    } else if (!in.isAtEnd() && !in.isAt(":") && !in.isAt("if") && !in.isAt("{") &&
+               !in.isAt("at")) {
       do
         readOperand();
       while (in.accept(","));
@@ -371,6 +376,8 @@ private:
     for (Op *op : order) {
       op->id = static_cast<unsigned>(sorted.size());
       const Location where = places.lookup(op);
+      if (!slots.empty())
+        body.schedule.slots.push_back(slots.lookup(op));
       places[&sorted.emplace_back(*op)] = where;
     }
     body.ops.swap(sorted);
@@ -386,6 +393,7 @@ private:
   /// As a `Builder` would have made them. Constants are left out.
   std::vector<Op *> order;
   llvm::DenseMap<const Op *, Location> places;
+  llvm::DenseMap<const Op *, Schedule::Slot> slots;
 };
 
 } // namespace

@@ -65,6 +65,8 @@ public:
     ++depth;
     if (isWhole) {
       forEachRecordList([&](const auto &records) { declareAll(records); }, kernel);
+      if (const std::string table = attributes(schedule); !table.empty())
+        line("schedule{}", table);
       for (const Op *op : floating)
         print(*op);
     } else {
@@ -213,7 +215,8 @@ private:
     numbered.id = numbers[op.id];
     // A value has its id in its name.
     defaults.id = op.width() == 0 ? ~0U : numbered.id;
-    return braced(differences(numbered, defaults));
+    const std::string slot = attributes(schedule[op]);
+    return braced(differences(numbered, defaults)) + (slot.empty() ? "" : " at" + slot);
   }
 
   void declareAll(const auto &records) {
@@ -265,11 +268,12 @@ private:
   }
 
   void print(const Loop &loop) {
+    const unsigned ii = schedule[*loop.info].ii;
     line("loop {}{}{}{}{}", spell(loop.info),
          loop.index ? fmt::format(" {}{} < {}", reference(loop.index), attributes(*loop.index),
                                   reference(loop.count()))
                     : "",
-         condition(*loop.op), loop.info->ii && !isWhole ? fmt::format(" ii {}", loop.info->ii) : "",
+         condition(*loop.op), ii && !isWhole ? fmt::format(" ii {}", ii) : "",
          attributes(*loop.op));
     for (const Carried &carried : loop.carried)
       line("  {} = variable {} then {}{}{} -> {}{}", reference(carried.variable),
@@ -284,7 +288,8 @@ private:
       return print(*op.loop);
     line("{}{}{}{}{}{}{}{}", op.width() ? reference(&op) + " = " : "", nameOf(op.opcode),
          op.inBurst ? ".burst" : "", operandsText(op), condition(op), typeText(op),
-         op.cycle && !isWhole ? fmt::format(" at {}", op.cycle) : "", attributes(op));
+         schedule[op].cycle && !isWhole ? fmt::format(" at {}", schedule[op].cycle) : "",
+         attributes(op));
     for (const Task *task : op.tasks) {
       line("task {}", spell(task->info));
       print(task->body);
@@ -301,6 +306,7 @@ private:
   }
 
   const Kernel &kernel;
+  const Schedule &schedule = kernel.schedule();
   const bool isWhole;
   std::string text;
   size_t depth = 0;

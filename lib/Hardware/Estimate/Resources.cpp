@@ -417,21 +417,20 @@ Resources Estimator::run() {
 
 } // namespace
 
-std::vector<BusBuffer> busBuffers(const Kernel &kernel, const Device &device) {
+std::vector<BusBuffer> busBuffers(const Netlist &netlist) {
   std::vector<BusBuffer> buffers;
-  if (masterBundles(kernel).empty())
+  if (llvm::none_of(netlist.rams, std::mem_fn(&Ram::busPort)))
     return buffers;
-  const std::unique_ptr<Netlist> netlist = buildNetlist(kernel, device);
-  const std::vector<bool> live = netlist->liveNets(false);
-  for (const Ram &ram : netlist->rams)
+  const std::vector<bool> live = netlist.liveNets(false);
+  for (const Ram &ram : netlist.rams)
     if (ram.busPort != nullptr && isLive(ram, live))
       buffers.push_back({llvm::StringRef(ram.name).rsplit("_words").first.str(),
                          ram.busPort->location, ram.depth, ram.width});
   return buffers;
 }
 
-Resources estimateResources(const Kernel &kernel, const Device &device) {
-  return Estimator(*buildNetlist(kernel, device), device).run();
+Resources estimateResources(const Netlist &netlist, const Device &device) {
+  return Estimator(netlist, device).run();
 }
 
 } // namespace weir

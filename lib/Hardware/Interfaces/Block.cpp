@@ -40,16 +40,16 @@ struct CallInterval {
 
 /// The caller may change an array once its call has been accepted, so that waits for the last load.
 CallInterval callInterval(const Kernel &kernel) {
-  if (kernel.ii == 0)
+  if (kernel.schedule().callII == 0)
     return {};
   for (const Port &port : kernel.ports)
     if (needsCallsApart(kernel, port))
       return {0, &port};
-  CallInterval interval{kernel.ii};
+  CallInterval interval{kernel.schedule().callII};
   for (const Op *op : kernel.body->top)
     if (op->is(Opcode::Load) && op->memory->port != nullptr && !op->memory->isRegisters() &&
-        op->cycle >= interval.cycles)
-      interval = {op->cycle + 1, op->memory->port};
+        kernel.schedule()[*op].cycle >= interval.cycles)
+      interval = {kernel.schedule()[*op].cycle + 1, op->memory->port};
   return interval;
 }
 
@@ -149,7 +149,7 @@ void Block::buildOverlappingCalls(unsigned interval) {
   const Bits never = netlist.boolean(false);
   scalars.addInputs(arguments, never, never, never);
   Circuit circuit(netlist, kernel, device, arguments);
-  const unsigned length = std::max(lengthOf(kernel.body->top), interval);
+  const unsigned length = std::max(kernel.schedule().lengthOf(kernel.body->top), interval);
   netlist.beginSection(fmt::format("Overlapping calls, II {}, depth {}", interval, length));
   const Bits arrives = netlist.wire("call_arrives", 1);
   const Bits isDone = netlist.state("call_is_done");

@@ -197,7 +197,7 @@ std::vector<Signal> topSignals(const Kernel &kernel) {
   walk(kernel.body->top, [&](const Op &op) {
     if (!op.isAccess() || op.memory->port == nullptr)
       return;
-    MemoryPortUse &use = uses[op.memory->port][op.memoryPort];
+    MemoryPortUse &use = uses[op.memory->port][kernel.schedule()[op].port];
     (op.is(Opcode::Load) ? use.loads : use.stores) = true;
   });
 

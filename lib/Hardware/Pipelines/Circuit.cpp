@@ -4,7 +4,6 @@
 #include "Hardware/Storage/StaticRegisters.h"
 #include "Segment.h"
 #include "weir/Analysis/Trips.h"
-#include "weir/Schedule/Schedule.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
@@ -70,7 +69,7 @@ Bits Circuit::buildRegion(llvm::ArrayRef<Op *> ops, Bits go) {
 
 Segment &Circuit::buildRun(llvm::ArrayRef<Op *> ops, Bits go) {
   const std::string name = fmt::format("run{}", runSegments.size());
-  const unsigned length = std::max(lengthOf(ops), 1U);
+  const unsigned length = std::max(schedule.lengthOf(ops), 1U);
   netlist.beginSection(describePlace(fmt::format("Straight-line code {}, {} long", name, length),
                                      ops.empty() ? Location{} : ops.front()->location));
   Segment &run = *runSegments.emplace_back(
@@ -85,7 +84,8 @@ Segment &Circuit::buildRun(llvm::ArrayRef<Op *> ops, Bits go) {
 Bits Circuit::buildLoop(const Loop &loop, Bits go) {
   const LoopInfo &info = *loop.info;
   const std::string shape =
-      loop.isInnermost() ? fmt::format(", II {}, depth {}", info.ii, info.depth) : "";
+      loop.isInnermost() ? fmt::format(", II {}, depth {}", schedule[info].ii, schedule[info].depth)
+                         : "";
   netlist.beginSection(describePlace("Loop " + info.name + shape, info.location));
   netlist.location = info.location;
   const Bits enters = netlist.pulse(info.name + "_enters", go);
@@ -117,15 +117,15 @@ void Circuit::updateVariable(const Carried &carried, Bits enters, Bits next, Bit
 }
 
 Bits Circuit::buildPipeline(const Loop &loop, Bits enters, Bits runs) {
-  const unsigned ii = std::max(loop.info->ii, 1U);
+  const unsigned ii = std::max(schedule[*loop.info].ii, 1U);
   Segment body(*this, {.name = loop.info->name,
                        .ops = loop.body,
-                       .length = std::max(loop.info->depth, ii),
+                       .length = std::max(schedule[*loop.info].depth, ii),
                        .ii = ii,
                        .loop = &loop});
   netlist.location = loop.info->location;
   for (const Carried &carried : loop.carried) {
-    const unsigned cycle = writeCycle(loop, carried);
+    const unsigned cycle = schedule.writeCycle(loop, carried);
     updateVariable(carried, enters, body.valueAt(*carried.next, cycle), body.leaves(cycle));
   }
   body.launch(runs | (body.leaves(ii - 1) & body.valueAt(*loop.repeat, ii - 1)));

@@ -26,6 +26,7 @@ public:
 
   Netlist &netlist;
   const Kernel &kernel;
+  const Schedule &schedule = kernel.schedule();
   const Device &device;
   const Arguments &arguments;
   Channels channels;

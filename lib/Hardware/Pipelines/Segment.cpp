@@ -1,6 +1,5 @@
 #include "Segment.h"
 
-#include "weir/Schedule/Schedule.h"
 #include "weir/Target/Technology.h"
 
 #include <fmt/format.h>
@@ -93,22 +92,22 @@ void Segment::defineVariables() {
   for (const Carried &carried : shape.loop->carried) {
     const Op &variable = *carried.variable;
     const Bits stored = circuit.steady(variable);
-    const unsigned written = writeCycle(*shape.loop, carried);
+    const unsigned written = schedule.writeCycle(*shape.loop, carried);
     if (carried.next->lanes == variable.lanes)
       variableHolding[{carried.next, written}] = stored;
-    if (!isBypassed(*shape.loop, carried)) {
+    if (!schedule.isBypassed(*shape.loop, carried)) {
       values[&variable] = {stored, written, stored->name};
       continue;
     }
     values[&variable] = {netlist.wire(stored->name + "_now", variable.width(), variable.lanes),
-                         variable.cycle, stored->name};
+                         schedule[variable].cycle, stored->name};
     // Nothing may be sent on the strength of a next value that still lacks its inputs.
     Stage &source = stages[written];
     if (source.advances.isAllOnes())
       continue;
     if (!source.hasAllInputs)
       source.hasAllInputs = netlist.wire(fmt::format("{}_has_inputs{}", shape.name, written), 1);
-    Bits &hasInputs = stages[variable.cycle].hasInputs;
+    Bits &hasInputs = stages[schedule[variable].cycle].hasInputs;
     hasInputs = hasInputs & (~source.valid | source.hasAllInputs);
   }
 }
@@ -120,7 +119,7 @@ void Segment::closeVariables() {
     const Bits now = values.at(carried.variable).net;
     if (now->kind != Net::Kind::Wire)
       continue;
-    const unsigned written = writeCycle(*shape.loop, carried);
+    const unsigned written = schedule.writeCycle(*shape.loop, carried);
     netlist.drive(now, select(occupies(written), valueAt(*carried.next, written),
                               circuit.steady(*carried.variable)));
   }
@@ -135,13 +134,13 @@ bool Segment::isSteady(const Op &op) const { return !isInside(op) || steadyOps.c
 void Segment::define(const Op &op) {
   netlist.location = op.location;
   if (!op.isEffect()) {
-    if (!op.is(Opcode::DotProduct) && sharedMultiplier(op) == 0 &&
+    if (!op.is(Opcode::DotProduct) && schedule[op].multiplier == 0 &&
         llvm::all_of(op.operands, [&](const Op *operand) { return isSteady(*operand); }))
       steadyOps.insert(&op);
     if (isWiring(op) && (steadyOps.contains(&op) || !narrows(op))) {
       rewired.insert(&op);
       // Built in order, so that a long chain of wiring does not recurse deeply.
-      valueAt(op, op.cycle).named(op.name);
+      valueAt(op, schedule[op].cycle).named(op.name);
       return;
     }
   }
@@ -156,22 +155,24 @@ void Segment::define(const Op &op) {
 
 Segment::Value Segment::cascade(const Op &op) {
   std::vector<Bits> enables;
-  for (unsigned cycle = op.cycle; cycle < readyCycle(op); ++cycle)
+  for (unsigned cycle = schedule[op].cycle; cycle < schedule.readyCycle(op); ++cycle)
     enables.push_back(captures(cycle));
-  return {buildDotProduct(op, valuesAt(op.operands, op.cycle), concat(enables), circuit.device),
-          heldUntil(readyCycle(op) - 1)};
+  return {buildDotProduct(op, valuesAt(op.operands, schedule[op].cycle), concat(enables),
+                          circuit.device),
+          heldUntil(schedule.readyCycle(op) - 1)};
 }
 
 Segment::Value Segment::takeTurn(const Op &op) {
-  Bits hasTurn = occupies(op.cycle);
+  Bits hasTurn = occupies(schedule[op].cycle);
   for (const auto &[earlier, later] : portConflicts)
-    if (earlier == op.cycle)
+    if (earlier == schedule[op].cycle)
       hasTurn = hasTurn & ~occupies(later);
   const Bits product = netlist.wire(baseNameOf(op) + "_product", productWidth(op), op.lanes);
-  turns[sharedMultiplier(op)].push_back({&op, hasTurn, valuesAt(op.operands, op.cycle), product});
-  return {netlist.delay(fmt::format("{}_s{}", baseNameOf(op), op.cycle + 1), product,
-                        captures(op.cycle)),
-          heldUntil(op.cycle)};
+  turns[schedule[op].multiplier].push_back(
+      {&op, hasTurn, valuesAt(op.operands, schedule[op].cycle), product});
+  return {netlist.delay(fmt::format("{}_s{}", baseNameOf(op), schedule[op].cycle + 1), product,
+                        captures(schedule[op].cycle)),
+          heldUntil(schedule[op].cycle)};
 }
 
 void Segment::closeMultipliers() {
@@ -180,14 +181,14 @@ void Segment::closeMultipliers() {
 }
 
 Segment::Value Segment::compute(const Op &op) {
-  if (sharedMultiplier(op) != 0)
+  if (schedule[op].multiplier != 0)
     return takeTurn(op);
   if (op.is(Opcode::DotProduct))
     return cascade(op);
-  Value value{.net = buildOperator(netlist, op, valuesAt(op.operands, op.cycle)),
-              .lasts = op.cycle,
+  Value value{.net = buildOperator(netlist, op, valuesAt(op.operands, schedule[op].cycle)),
+              .lasts = schedule[op].cycle,
               .isSteady = steadyOps.contains(&op)};
-  for (unsigned cycle = op.cycle; cycle < readyCycle(op); ++cycle) {
+  for (unsigned cycle = schedule[op].cycle; cycle < schedule.readyCycle(op); ++cycle) {
     value.net = netlist.delay(fmt::format("{}_s{}", baseNameOf(op), cycle + 1), value.net,
                               value.isSteady ? Bits() : captures(cycle));
     value.lasts = value.isSteady ? forever : heldUntil(cycle);

@@ -104,6 +104,7 @@ private:
 
   Circuit &circuit;
   Netlist &netlist;
+  const Schedule &schedule = circuit.schedule;
   Shape shape;
   std::vector<Stage> stages;
   std::map<const Op *, Value> values;
@@ -114,7 +115,7 @@ private:
   llvm::DenseMap<std::pair<const Op *, unsigned>, Bits> rewiredAt;
   /// A variable's register, by its next value and the stage that writes it.
   llvm::DenseMap<std::pair<const Op *, unsigned>, Bits> variableHolding;
-  /// The products that take turns on each shared multiplier.
+  /// The products that are time-multiplexed on each shared multiplier.
   std::map<unsigned, std::vector<Turn>> turns;
   /// Pairs of stages that must not work together, as they share a memory port or a multiplier.
   std::set<std::pair<unsigned, unsigned>> portConflicts;

@@ -1,7 +1,6 @@
 #include "Segment.h"
 
 #include "weir/Analysis/Dependence.h"
-#include "weir/Schedule/Schedule.h"
 #include "weir/Target/Technology.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -9,10 +8,11 @@
 namespace weir::hardware {
 namespace {
 
-bool sharePort(const Op &a, const Op &b) {
+bool sharePort(const Schedule &schedule, const Op &a, const Op &b) {
   if (!a.isAccess())
-    return sharedMultiplier(a) == sharedMultiplier(b);
-  return b.isAccess() && a.memory == b.memory && a.memoryPort == b.memoryPort && mayShareBank(a, b);
+    return schedule[a].multiplier == schedule[b].multiplier;
+  return b.isAccess() && a.memory == b.memory && schedule[a].port == schedule[b].port &&
+         mayShareBank(a, b);
 }
 
 } // namespace
@@ -21,13 +21,13 @@ void Segment::countObstacles() {
   for (const Op *op : shape.ops) {
     const bool isOnBus = circuit.masters.moverOf(*op) != nullptr;
     if (op->is(Opcode::Read) || (isOnBus && op->is(Opcode::Load)))
-      ++stages[readyCycle(*op)].takes;
+      ++stages[schedule.readyCycle(*op)].takes;
     if (op->is(Opcode::Write) || (isOnBus && op->is(Opcode::Store)))
-      ++stages[op->cycle].otherObstacles;
+      ++stages[schedule[*op].cycle].otherObstacles;
     if (circuit.masters.storesAheadOf(*op))
-      ++stages[op->cycle].takes;
+      ++stages[schedule[*op].cycle].takes;
     if (isOnBus && !op->inBurst)
-      ++stages[op->cycle].otherObstacles;
+      ++stages[schedule[*op].cycle].otherObstacles;
   }
   if (shape.callMayLeave)
     ++stages.back().otherObstacles;
@@ -41,32 +41,33 @@ void Segment::findPortConflicts() {
     return;
   std::vector<const Op *> limited;
   for (const Op *op : shape.ops)
-    if (sharedMultiplier(*op) != 0 ||
+    if (schedule[*op].multiplier != 0 ||
         (op->isAccess() && circuit.masters.moverOf(*op) == nullptr && !op->memory->isRegisters() &&
          !circuit.memories.isRom(*op->memory)))
       limited.push_back(op);
   for (const Op *earlier : limited) {
     for (const Op *later : limited) {
-      if (later->cycle <= earlier->cycle + shape.ii || !sharePort(*earlier, *later))
+      if (schedule[*later].cycle <= schedule[*earlier].cycle + shape.ii ||
+          !sharePort(schedule, *earlier, *later))
         continue;
-      if (shape.callArrives || (later->cycle - earlier->cycle) % shape.ii != 0)
-        if (portConflicts.emplace(earlier->cycle, later->cycle).second)
-          ++stages[earlier->cycle].otherObstacles;
+      if (shape.callArrives || (schedule[*later].cycle - schedule[*earlier].cycle) % shape.ii != 0)
+        if (portConflicts.emplace(schedule[*earlier].cycle, schedule[*later].cycle).second)
+          ++stages[schedule[*earlier].cycle].otherObstacles;
     }
   }
 }
 
 Segment::Value Segment::perform(const Op &op) {
   if (const Bits areUnanswered = circuit.masters.storesAheadOf(op)) {
-    Stage &stage = stages[op.cycle];
-    stage.waits.push_back(areUnanswered & valueAt(*op.predicate, op.cycle));
+    Stage &stage = stages[schedule[op].cycle];
+    stage.waits.push_back(areUnanswered & valueAt(*op.predicate, schedule[op].cycle));
     stage.hasInputs = stage.hasInputs & ~stage.waits.back();
     --stage.takes;
   }
   if (op.memory != nullptr && circuit.isShared(*op.memory) && !circuit.memories.isRom(*op.memory))
-    stages[op.cycle].usesSharedMemory = true;
+    stages[schedule[op].cycle].usesSharedMemory = true;
   if (Mover *mover = circuit.masters.moverOf(op))
-    return {useBus(op, *mover), readyCycle(op)};
+    return {useBus(op, *mover), schedule.readyCycle(op)};
   switch (op.opcode) {
   case Opcode::Load:
     return load(op);
@@ -74,25 +75,27 @@ Segment::Value Segment::perform(const Op &op) {
     access(op);
     return {};
   case Opcode::Read:
-    return {take(circuit.channels.inlet(*op.channel), op, op.cycle), op.cycle};
+    return {take(circuit.channels.inlet(*op.channel), op, schedule[op].cycle), schedule[op].cycle};
   case Opcode::Write:
     // A word that hands memory to another task must not overtake the accesses before it.
-    give(circuit.channels.outlet(*op.channel), op, valueAt(*op.storedValue(), op.cycle),
-         op.channel->port == nullptr && stages[op.cycle].usesSharedMemory);
+    give(circuit.channels.outlet(*op.channel), op, valueAt(*op.storedValue(), schedule[op].cycle),
+         op.channel->port == nullptr && stages[schedule[op].cycle].usesSharedMemory);
     return {};
   case Opcode::CanRead:
-    return {poll(op, circuit.channels.inlet(*op.channel).stream.valid), op.cycle};
+    return {poll(op, circuit.channels.inlet(*op.channel).stream.valid), schedule[op].cycle};
   case Opcode::CanWrite:
-    return {poll(op, circuit.channels.outlet(*op.channel).stream.ready), op.cycle};
+    return {poll(op, circuit.channels.outlet(*op.channel).stream.ready), schedule[op].cycle};
   default:
     break;
   }
-  const llvm::SmallVector<Bits, 3> operands = valuesAt(op.operands, op.cycle);
-  const Bits happens = leaves(op.cycle) & valueAt(*op.predicate, op.cycle) & ~netlist.inReset();
+  const llvm::SmallVector<Bits, 3> operands = valuesAt(op.operands, schedule[op].cycle);
+  const Bits happens =
+      leaves(schedule[op].cycle) & valueAt(*op.predicate, schedule[op].cycle) & ~netlist.inReset();
   if (op.is(Opcode::Assert))
-    netlist.messages.push_back({&op, happens & ~operands.front()});
+    netlist.messages.push_back({&op, schedule[op].cycle, happens & ~operands.front()});
   else
-    netlist.messages.push_back({&op, happens, {operands.begin(), operands.end()}});
+    netlist.messages.push_back(
+        {&op, schedule[op].cycle, happens, {operands.begin(), operands.end()}});
   return {};
 }
 
@@ -100,46 +103,49 @@ Segment::Value Segment::load(const Op &op) {
   Memories &memories = circuit.memories;
   const Memory &memory = *op.memory;
   if (memories.isRom(memory)) {
-    const Bits enable = op.latency == 0 ? Bits() : captures(op.cycle);
-    return {
-        buildRomLoad(netlist, circuit.device, memory, valuesAt(op.subscripts(), op.cycle), enable),
-        enable ? heldUntil(op.cycle) : op.cycle};
+    const Bits enable = schedule[op].latency == 0 ? Bits() : captures(schedule[op].cycle);
+    return {buildRomLoad(netlist, circuit.device, memory,
+                         valuesAt(op.subscripts(), schedule[op].cycle), enable),
+            enable ? heldUntil(schedule[op].cycle) : schedule[op].cycle};
   }
   Bits words = memories.wordsFor(op);
   if (memory.isRegisters()) {
     if (overlapsCalls() && memory.port != nullptr && !memory.port->isWritten) {
       const Value argument{words, shape.ii - 1, memory.name};
-      words =
-          carry(carriedArguments.try_emplace(&memory, argument).first->second, op.cycle, nullptr);
+      words = carry(carriedArguments.try_emplace(&memory, argument).first->second,
+                    schedule[op].cycle, nullptr);
     }
-    return {memories.pickBank(op, words, valuesAt(op.subscripts(), op.cycle)), op.cycle};
+    return {memories.pickBank(op, words, valuesAt(op.subscripts(), schedule[op].cycle)),
+            schedule[op].cycle};
   }
   access(op);
-  if (op.latency > 1 && memory.port != nullptr && memory.port->protocol == Protocol::Memory)
-    return {awaitWord(op, words), readyCycle(op)};
+  if (schedule[op].latency > 1 && memory.port != nullptr &&
+      memory.port->protocol == Protocol::Memory)
+    return {awaitWord(op, words), schedule.readyCycle(op)};
   // Any further latency is the registers that carry the word on, which synthesis moves into the
   // RAM.
-  const Bits word = memories.pickBank(op, words, valuesAt(op.subscripts(), op.cycle + 1));
-  return {holdWhileStalled(op, word), op.cycle + 1};
+  const Bits word = memories.pickBank(op, words, valuesAt(op.subscripts(), schedule[op].cycle + 1));
+  return {holdWhileStalled(op, word), schedule[op].cycle + 1};
 }
 
 /// A slow RAM outside the design answers on time even if the pipeline stalls, so words queue here.
 Bits Segment::awaitWord(const Op &load, Bits words) {
   const std::string &name = load.memory->name;
-  const unsigned ready = readyCycle(load);
+  const unsigned ready = schedule.readyCycle(load);
   const auto flows = [](const Stage &stage) { return stage.advances.isAllOnes(); };
-  if (llvm::all_of(llvm::ArrayRef(stages).slice(load.cycle + 1, load.latency), flows))
+  if (llvm::all_of(llvm::ArrayRef(stages).slice(schedule[load].cycle + 1, schedule[load].latency),
+                   flows))
     return circuit.memories.pickBank(load, words, valuesAt(load.subscripts(), ready));
-  Bits arrives = leaves(load.cycle);
-  llvm::SmallVector<Bits, 3> subscripts = valuesAt(load.subscripts(), load.cycle);
-  for (unsigned cycle = 0; cycle < load.latency; ++cycle) {
+  Bits arrives = leaves(schedule[load].cycle);
+  llvm::SmallVector<Bits, 3> subscripts = valuesAt(load.subscripts(), schedule[load].cycle);
+  for (unsigned cycle = 0; cycle < schedule[load].latency; ++cycle) {
     arrives = netlist.pulse(name + "_is_due", arrives);
     for (Bits &subscript : subscripts)
       subscript = netlist.delay(name + "_due_index", subscript);
   }
   std::vector<Bits> newestFirst = {circuit.memories.pickBank(load, words, subscripts)};
-  while (newestFirst.size() <=
-         llvm::divideCeil(load.latency, shape.ii == 0 ? load.latency : shape.ii))
+  while (newestFirst.size() <= llvm::divideCeil(schedule[load].latency,
+                                                shape.ii == 0 ? schedule[load].latency : shape.ii))
     newestFirst.push_back(netlist.delay(name + "_queued", newestFirst.back(), arrives));
   const Bits count = netlist.state(name + "_queue_level", indexBits(newestFirst.size()));
   netlist.update(count,
@@ -149,21 +155,21 @@ Bits Segment::awaitWord(const Op &load, Bits words) {
 
 /// A RAM keeps its output until the port is used again, which later stages may do as they drain.
 Bits Segment::holdWhileStalled(const Op &load, Bits word) {
-  const unsigned ready = load.cycle + 1;
+  const unsigned ready = schedule[load].cycle + 1;
   const auto overwrites = [&](const Op *other) {
-    return sharePort(load, *other) && other->cycle > ready &&
+    return sharePort(schedule, load, *other) && schedule[*other].cycle > ready &&
            (other->is(Opcode::Load) || load.memory->port != nullptr);
   };
   if (shape.ii == 0 || stages[ready].advances.isAllOnes() || llvm::none_of(shape.ops, overwrites))
     return word;
-  const Bits isFresh = netlist.delay(load.memory->name + "_is_fresh", leaves(load.cycle));
+  const Bits isFresh = netlist.delay(load.memory->name + "_is_fresh", leaves(schedule[load].cycle));
   return select(isFresh, word, netlist.delay(load.memory->name + "_held", word, isFresh));
 }
 
 void Segment::access(const Op &op) {
   // The scalar results of overlapping calls come out together with `ap_done`.
   const bool isResult = shape.callArrives && op.memory->port != nullptr && op.memory->isRegisters();
-  const unsigned cycle = isResult ? length() - 1 : op.cycle;
+  const unsigned cycle = isResult ? length() - 1 : schedule[op].cycle;
   const Bits isWanted = valueAt(*op.predicate, cycle);
   circuit.memories.add({&op, cycle, occupies(cycle) & isWanted, leaves(cycle) & isWanted,
                         valuesAt(op.subscripts(), cycle),
@@ -172,15 +178,15 @@ void Segment::access(const Op &op) {
 
 Bits Segment::useBus(const Op &op, Mover &mover) {
   if (op.is(Opcode::Burst)) {
-    const llvm::SmallVector<Bits, 3> operands = valuesAt(op.operands, op.cycle);
+    const llvm::SmallVector<Bits, 3> operands = valuesAt(op.operands, schedule[op].cycle);
     give(*mover.requests, op, mover.request(operands[0], operands[1]));
     return {};
   }
   if (!op.inBurst)
-    give(*mover.requests, op, mover.request(op, valuesAt(op.subscripts(), op.cycle)));
+    give(*mover.requests, op, mover.request(op, valuesAt(op.subscripts(), schedule[op].cycle)));
   if (op.is(Opcode::Load))
-    return take(mover.incoming, op, readyCycle(op));
-  give(*mover.outgoing, op, valueAt(*op.storedValue(), op.cycle));
+    return take(mover.incoming, op, schedule.readyCycle(op));
+  give(*mover.outgoing, op, valueAt(*op.storedValue(), schedule[op].cycle));
   return {};
 }
 
@@ -200,11 +206,11 @@ Bits Segment::take(Inlet &inlet, const Op &op, unsigned cycle) {
 /// The word is offered as soon as the reads before it have theirs, whatever else the stage waits
 /// for, and a flag remembers that it has gone.
 void Segment::give(Outlet &outlet, const Op &op, Bits word, bool onlyOnLeaving) {
-  Stage &stage = stages[op.cycle];
-  const Bits isWanted = valueAt(*op.predicate, op.cycle);
+  Stage &stage = stages[schedule[op].cycle];
+  const Bits isWanted = valueAt(*op.predicate, schedule[op].cycle);
   const Bits ready = outlet.stream.ready;
   const bool isSoleObstacle =
-      stage.takes == 0 && stage.otherObstacles == 1 && laterAdvance(op.cycle).isAllOnes();
+      stage.takes == 0 && stage.otherObstacles == 1 && laterAdvance(schedule[op].cycle).isAllOnes();
   const Bits isSent = isSoleObstacle || onlyOnLeaving ? netlist.boolean(false)
                                                       : netlist.state(outlet.name + "_is_sent");
   const Bits offers = stage.valid & stage.hasInputs & isWanted & ~isSent;
@@ -218,7 +224,7 @@ void Segment::give(Outlet &outlet, const Op &op, Bits word, bool onlyOnLeaving) 
 
 /// The answer must not change while the stage stalls: a word may have been offered because of it.
 Bits Segment::poll(const Op &op, Bits answer) {
-  const Stage &stage = stages[op.cycle];
+  const Stage &stage = stages[schedule[op].cycle];
   if (stage.advances.isAllOnes())
     return answer;
   const Bits isAnswered = netlist.pulse(op.channel->name + "_is_polled",

@@ -57,7 +57,7 @@ uint64_t bankOffset(const Memory &memory, llvm::ArrayRef<const Lane *> laneOf,
 
 Memories::Memories(Netlist &target, const Kernel &kernel, const Device &chip,
                    const Arguments &inputs)
-    : netlist(target), device(chip), arguments(inputs) {
+    : netlist(target), schedule(kernel.schedule()), device(chip), arguments(inputs) {
   walk(kernel.body->top, [&](const Op &op) {
     if (!op.isAccess())
       return;
@@ -118,9 +118,9 @@ Bits Memories::wordsFor(const Op &load) {
       set.registers = netlist.reg(set.name, memory.element.width, set.lanes);
     return set.registers;
   }
-  Bits &data = set.readData[load.memoryPort];
-  const std::string suffix = hasPins(memory) ? ramPinsOf(*memory.port, load.memoryPort).readData
-                                             : fmt::format("_q{}", load.memoryPort);
+  Bits &data = set.readData[schedule[load].port];
+  const std::string suffix = hasPins(memory) ? ramPinsOf(*memory.port, schedule[load].port).readData
+                                             : fmt::format("_q{}", schedule[load].port);
   if (!data && hasPins(memory)) {
     std::vector<Bits> pins;
     for (uint64_t copy = 0; copy < instances(set.lanes); ++copy)
@@ -178,7 +178,7 @@ Ram::Access Memories::buildPort(BankSet &set, unsigned port) {
   std::vector<Choice> words;
   Ram::Access result;
   for (const MemoryAccess &original : set.accesses) {
-    if (original.op->memoryPort != port)
+    if (schedule[*original.op].port != port)
       continue;
     netlist.location = original.op->location;
     const MemoryAccess access = towardBanks(set, original);

@@ -74,6 +74,7 @@ private:
   static std::string pinPrefix(const BankSet &set, uint64_t copy);
 
   Netlist &netlist;
+  const Schedule &schedule;
   const Device &device;
   const Arguments &arguments;
   std::set<const Memory *> written;

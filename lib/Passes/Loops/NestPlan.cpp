@@ -188,14 +188,17 @@ Nest growNest(Loops enclosing, Loop &innermost, PassContext &context) {
   return nest;
 }
 
-void record(const Nest &nest) {
-  LoopInfo &info = *nest.back()->info;
+void recordDependences(const Nest &nest) {
   std::vector<DependenceFact> facts;
   for (const Memory *memory : storedMemories(*nest.front()))
     for (const Kind kind : {Kind::ReadAfterWrite, Kind::WriteAfterRead, Kind::WriteAfterWrite})
       if (const DependenceFact fact = bestFact(nest, *memory, kind); fact.distance != 1)
         facts.push_back(fact);
-  info.dependences = std::move(facts);
+  nest.back()->info->dependences = std::move(facts);
+}
+
+void recordMerge(const Nest &nest) {
+  LoopInfo &info = *nest.back()->info;
   std::optional<uint64_t> trips = 1;
   for (const Loop *loop : nest) {
     const auto own = loop->count() ? loop->constantTrips() : loop->info->knownTrips;
@@ -239,9 +242,13 @@ llvm::DenseMap<const Loop *, Nest> planNests(Kernel &kernel, PassContext &contex
     const bool isLate = bursts && nest.size() > 1 && isPlainNest(nest);
     if (takesBursts && !isLate)
       return;
-    if (!takesBursts && isLate)
+    recordDependences(nest);
+    if (!takesBursts && isLate) {
+      for (const Loop *loop : llvm::drop_begin(nest))
+        loop->info->isLeftToFlatten = true;
       nest = {op.loop};
-    record(nest);
+    }
+    recordMerge(nest);
     nests[nest.front()] = nest;
   });
   return nests;

@@ -271,7 +271,7 @@ void checkRandomGraph(unsigned seed) {
   Kernel kernel{.name = "top"};
   const RandomGraph graph(kernel, seed);
   verifyKernel(kernel);
-  Files files = emitHls(kernel, *kernel.body, {});
+  Files files = emitHls(kernel, {});
   files["main.cpp"] = checkerFor(kernel, seed);
   const ScratchFolder scratch;
   const std::filesystem::path &folder = scratch.path();

@@ -162,10 +162,10 @@ size_t Network::firstFreeStage(const Node &node, const Stages &stages, const Dep
                                const Depths &sizes) const {
   size_t first = 0;
   for (const Tap &tap : node.taps)
-    if (const int64_t iteration = stages[tap.op->cycle];
+    if (const int64_t iteration = stages[kernel.schedule()[*tap.op].cycle];
         iteration >= 0 && tap.firesAt(iteration % node.steps) &&
         levels[tap.channel] == (tap.isWrite ? sizes[tap.channel] : 0))
-      first = std::max<size_t>(first, tap.op->cycle + 1);
+      first = std::max<size_t>(first, kernel.schedule()[*tap.op].cycle + 1);
   return first;
 }
 
@@ -173,7 +173,7 @@ std::optional<uint64_t> Network::simulate(const Depths &sizes, unsigned stallSee
   std::minstd_rand random(stallSeed + 1);
   std::vector<Stages> pipelines;
   for (const Node &node : nodes)
-    pipelines.emplace_back(node.info->depth + 1, -1);
+    pipelines.emplace_back(kernel.schedule()[*node.info].depth + 1, -1);
   std::vector<int64_t> started(nodes.size());
   Depths levels(sizes.size());
   for (uint64_t cycle = 0;; ++cycle) {
@@ -191,8 +191,9 @@ std::optional<uint64_t> Network::simulate(const Depths &sizes, unsigned stallSee
       if (stallSeed != 0 && random() % 8 < (stallSeed + static_cast<uint64_t>(count / 16)) % 8)
         first = std::max<size_t>(first, random() % stages.size());
       for (const Tap &tap : node.taps)
-        if (const int64_t iteration = stages[tap.op->cycle];
-            tap.op->cycle >= first && iteration >= 0 && tap.firesAt(iteration % node.steps))
+        if (const int64_t iteration = stages[kernel.schedule()[*tap.op].cycle];
+            kernel.schedule()[*tap.op].cycle >= first && iteration >= 0 &&
+            tap.firesAt(iteration % node.steps))
           levels[tap.channel] += tap.isWrite ? 1 : -1;
       for (size_t stage = stages.size() - 1; stage-- > first;)
         stages[stage + 1] = std::exchange(stages[stage], -1);
