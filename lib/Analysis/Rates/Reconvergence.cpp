@@ -16,7 +16,8 @@ using Edges = std::vector<std::pair<unsigned, unsigned>>;
 void addOrderings(const Traffic &traffic, Edges &edges) {
   std::vector<Traffic::Process> processes = traffic.processes;
   for (const Traffic::Link &link : traffic.links)
-    if (!link.isOpening)
+    // A FIFO within one process makes no other process wait for it.
+    if (!link.isOpening && link.writer.process != link.reader.process)
       rates::connect(processes, link.writer.process, link.reader.process);
   for (unsigned id = 1; id < processes.size(); ++id)
     for (const unsigned earlier : processes[id].after) {

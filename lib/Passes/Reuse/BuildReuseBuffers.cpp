@@ -76,10 +76,12 @@ private:
   void rewriteRegion(const Region &old) override {
     if (&old != &kernel.body->top || llvm::none_of(old, isHelper))
       return Rewriter::rewriteRegion(old);
+    Region rest = old;
+    Rewriter::rewriteRegion(reuse::takeEarlierReaders(rest));
     Op *returned = kernel.body->returned;
     std::optional<TaskResult> result;
     std::vector<Task *> tasks;
-    split(old, kernel.taskInfos.emplace_back(TaskInfo{"compute", kernel.location}), tasks, [&] {
+    split(rest, kernel.taskInfos.emplace_back(TaskInfo{"compute", kernel.location}), tasks, [&] {
       if (returned && !returned->isStatic && !returned->is(Opcode::Input))
         result.emplace(kernel, build, map(returned), "result", kernel.location);
     });

@@ -31,14 +31,11 @@ bool sharesPort(Op &helper, const Region &region, Protocol protocol) {
   return shares;
 }
 
-/// A region of their own does not help where the nest itself reads its helper's bundle.
-bool gainsFromRegion(const Region &helpers, Op &nest, const Region &top) {
-  Region inside = helpers;
-  inside.push_back(&nest);
-  const auto shares = [&](const Region &region, Protocol protocol) {
-    return llvm::any_of(helpers, [&](Op *helper) { return sharesPort(*helper, region, protocol); });
-  };
-  return shares(top, Protocol::Memory) || !shares(inside, Protocol::AxiMaster);
+bool isHelper(const Op *op) { return op->is(Opcode::Loop) && op->loop->info->isHelper; }
+
+bool anyHelperShares(const Region &helpers, const Region &region, Protocol protocol) {
+  return llvm::any_of(helpers,
+                      [&](Op *op) { return isHelper(op) && sharesPort(*op, region, protocol); });
 }
 
 class TurnTaker : public Rewriter {
@@ -64,7 +61,7 @@ public:
                                        sharesPort(*op, top, Protocol::AxiMaster))) {
         feeders.push_back(op);
         chains.push_back(std::move(feeders));
-      } else if (!feeders.empty() && gainsFromRegion(feeders, *op, top)) {
+      } else if (anyHelperShares(feeders, top, Protocol::Memory)) {
         moved.insert_range(feeders);
         moved.insert_range(burstsOf[op]);
         for (const Op *helper : feeders)
@@ -124,6 +121,33 @@ private:
 };
 
 } // namespace
+
+Region takeEarlierReaders(Region &top) {
+  Region helpers;
+  llvm::copy_if(top, std::back_inserter(helpers), isHelper);
+  const std::vector<Channel *> channels = usedChannels(helpers);
+  const auto isFed = [&](Op *op) {
+    return !isHelper(op) && llvm::any_of(usedChannels({op}), [&](const Channel *channel) {
+      return llvm::is_contained(channels, channel);
+    });
+  };
+  const auto firstFed = llvm::find_if(top, isFed);
+  Region earlier;
+  Region rest;
+  for (auto at = top.begin(); at != top.end(); ++at) {
+    // A burst stays with the loop that follows it.
+    const auto owner =
+        !(*at)->is(Opcode::Burst)
+            ? at
+            : std::find_if(at, top.end(), [](const Op *op) { return op->is(Opcode::Loop); });
+    (owner < firstFed && !isHelper(*owner) ? earlier : rest).push_back(*at);
+  }
+  if (!anyHelperShares(helpers, earlier, Protocol::AxiMaster) ||
+      anyHelperShares(helpers, rest, Protocol::AxiMaster))
+    return {};
+  top = std::move(rest);
+  return earlier;
+}
 
 void takeTurnsOnPorts(Kernel &kernel) {
   if (TurnTaker taker(kernel); taker.isNeeded())

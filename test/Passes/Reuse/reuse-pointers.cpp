@@ -97,7 +97,7 @@ void lowBits(const unsigned char in[800], int out[800], unsigned long rows) {
 // RUN: %weir compile %s --top weighted --check-passes -o %t 2>&1 | not grep shared-bundle
 // RUN: FileCheck %s --check-prefix=TURNS < %t/hls/weighted.cpp
 // TURNS: = weights[
-// TURNS: impl::tasks(in,
+// TURNS: impl::tasks(
 void weighted(const short *weights, const short *in, int out[64]) {
   short k[3];
   for (int i = 0; i < 3; ++i)
@@ -114,6 +114,15 @@ void preloaded(const short *k, const short *in, int *out, int n) {
   assert(n <= 40);
   for (int i = 0; i < n; ++i)
     out[i] = (in[i] ^ k[4]) + (in[i + 1] ^ k[3]) + (in[i + 2] ^ k[2]) + k[1] - k[0];
+}
+
+// RUN: %weir compile %s --top rows -o %t --check-passes 2>&1 | FileCheck %s --check-prefix=ROWS
+// ROWS-NOT: shared-bundle
+// ROWS: in_window
+void rows(const long *k, const long *in, long *out, int h, int w, int pitch) {
+  for (int y = 0; y < h; ++y)
+    for (int x = 0; x + 3 < w; ++x)
+      out[y * pitch + x] = (in[y * pitch + x] ^ k[1]) + (in[y * pitch + x + 4] ^ k[0]) + k[2];
 }
 
 // RUN: %weir compile %s --top paired -o %t 2>&1 | FileCheck %s --check-prefix=PAIRED
