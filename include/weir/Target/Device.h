@@ -12,6 +12,8 @@ struct Device {
   /// `--part`, or empty for the family's default.
   std::string part;
   unsigned clockPicoseconds = 5000;
+  /// The part of the period that the schedule leaves unused.
+  unsigned uncertaintyPicoseconds = 0;
 };
 
 } // namespace weir
