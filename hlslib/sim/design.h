@@ -72,8 +72,6 @@ struct Port {
   bool endsEarly = false;
   /// Ports with the same number other than 0 may overlap.
   unsigned aliasGroup = 0;
-  /// The cycles from one beat to the next that a `pipeline` pragma was said to achieve, or 0.
-  unsigned promisedInterval = 0;
 
   const char *masterBundle = "";
   unsigned maxReadBurst = 256, maxWriteBurst = 256;

@@ -75,7 +75,7 @@ protected:
     const uint64_t now = bench.cyclesInAll();
     if (moved++ != 0) {
       ++activity.gaps;
-      activity.promptGaps += now - activity.lastCycle <= port.promisedInterval ? 1 : 0;
+      ++activity.gapsByLength[now - activity.lastCycle];
     }
     activity.noteBeat(now);
     bench.noteProgress();

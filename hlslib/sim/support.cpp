@@ -83,6 +83,15 @@ std::string toJson(const FifoState &fifo) {
                 static_cast<int>(fifo.blocksReader), static_cast<int>(fifo.blocksWriter));
 }
 
+/// A quarter of the gaps are no longer than this.
+uint64_t shortGap(const Activity &port) {
+  uint64_t count = 0;
+  for (const auto &length : port.gapsByLength)
+    if (4 * (count += length.second) >= port.gaps)
+      return length.first;
+  return 0;
+}
+
 std::string toJson(const Activity &port) {
   std::string json = "{\"name\":" + quoted(port.name);
   const std::pair<const char *, uint64_t> numbers[] = {
@@ -93,7 +102,7 @@ std::string toJson(const Activity &port) {
       {"active_calls", port.activeCalls},
       {"steady_calls", port.steadyCalls},
       {"gaps", port.gaps},
-      {"prompt_gaps", port.promptGaps}};
+      {"short_gap", shortGap(port)}};
   for (const auto &number : numbers)
     json += format(R"(,"%s":%)" PRIu64, number.first, number.second);
   return json + '}';

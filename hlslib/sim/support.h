@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -99,8 +100,9 @@ struct Activity {
   uint64_t words = 0, firstCycle = 0, lastCycle = 0;
   /// The calls that moved a word, and those of them that followed such a call.
   uint64_t activeCalls = 0, steadyCalls = 0, lastCall = 0;
-  /// The beats that followed another in one call, and those that came within `promisedInterval`.
-  uint64_t gaps = 0, promptGaps = 0;
+  /// The beats that followed another in one call: in all, and by the cycles between the two.
+  uint64_t gaps = 0;
+  std::map<uint64_t, uint64_t> gapsByLength = {};
 
   void noteBeat(uint64_t cycle) {
     firstCycle = words++ == 0 ? cycle : firstCycle;

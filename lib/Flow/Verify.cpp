@@ -2,6 +2,7 @@
 
 #include "Verify/Concurrency.h"
 #include "Verify/Fifos.h"
+#include "Verify/Interval.h"
 #include "Verify/Model.h"
 #include "Verify/Native.h"
 #include "Verify/Presets.h"
@@ -292,7 +293,7 @@ private:
         return simulateRtl(deeper, {}, false);
       });
     if (!rtl.failure && options.stallPercent == 0 && !isFromVitis(foreignRtl))
-      rtl.failure = findSlowPort(*compiled.design.hls, source, rtl);
+      rtl.failure = findSlowPort(*compiled.design.rtl, source, rtl);
     conclude("rtl", rtl);
   }
 

@@ -39,15 +39,4 @@ Behaviour behaviourOf(const Kernel &kernel);
 /// An `m_axi` port whose declaration gives no size.
 bool isUnbounded(const Port &port);
 
-/// What the reported II of `pipeline` pragmas means for the beats at a port.
-struct Promise {
-  /// The cycles from one to the next while nothing outside holds them up, or 0 for no promise.
-  unsigned interval = 0;
-  Location location;
-  /// It holds of a function's calls, which need not each move a beat.
-  bool isOfCalls = false;
-};
-
-Promise promiseOf(const Kernel &kernel, const Port &port);
-
 } // namespace weir

@@ -219,8 +219,7 @@ std::string describePort(const Kernel &kernel, const Port &port, const Landmarks
   members.push_back(
       fmt::format(".isUnbounded = {}, .isVolatile = {}, .isAddressUsed = {}, .endsEarly = {}",
                   isUnbounded(port), port.isVolatile, port.isAddressUsed, port.endsEarly));
-  members.push_back(fmt::format(".aliasGroup = {}, .promisedInterval = {}", port.aliasGroup,
-                                promiseOf(kernel, port).interval));
+  members.push_back(fmt::format(".aliasGroup = {}", port.aliasGroup));
   const bool isMaster = port.protocol == Protocol::AxiMaster;
   if (isMaster)
     members.push_back(

@@ -91,7 +91,7 @@ bool readOutcome(const fs::path &path, const Kernel &kernel, Run &run) {
                             numberIn(port, "is_stream_or_bus") != 0, numberIn(port, "words"),
                             numberIn(port, "cycles"), numberIn(port, "active_calls"),
                             numberIn(port, "steady_calls"), numberIn(port, "gaps"),
-                            numberIn(port, "prompt_gaps")});
+                            numberIn(port, "short_gap")});
   }
   run.unreached = unreachedAmong(*outcome.getArray("statements"));
   if (const json::Object &overlap = *outcome.getObject("overlap"); !textIn(overlap, "name").empty())

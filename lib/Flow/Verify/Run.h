@@ -17,7 +17,7 @@ struct Activity {
   std::string name;
   bool isWritten = false;
   bool isStreamOrBus = false;
-  uint64_t words = 0, cycles = 0, activeCalls = 0, steadyCalls = 0, gaps = 0, promptGaps = 0;
+  uint64_t words = 0, cycles = 0, activeCalls = 0, steadyCalls = 0, gaps = 0, shortGap = 0;
 };
 
 /// What one run of the simulation program came to.

@@ -1,6 +1,5 @@
 #include "Verdict.h"
 
-#include "weir/Emit/Testbench.h"
 #include "weir/Support/Json.h"
 
 #include <fmt/format.h>
@@ -78,27 +77,6 @@ std::vector<const Port *> differingOutputs(const Kernel &kernel,
       differing.push_back(&port);
   }
   return differing;
-}
-
-std::optional<Diagnostic> findSlowPort(const Kernel &kernel, const Run &source, const Run &rtl) {
-  // A register slice or a shallow FIFO lets a few beats through at any rate.
-  constexpr uint64_t leastGaps = 16;
-  for (const auto &[index, port] : llvm::enumerate(kernel.ports)) {
-    const Activity native = source.calls != 0 ? source.activity[index] : Activity{};
-    const Activity &seen = rtl.activity[index];
-    const Promise promise = promiseOf(kernel, port);
-    // A function need not move a word in each call, so the source must show that it does.
-    const bool isSteady = !promise.isOfCalls ||
-                          native.steadyCalls >= std::max(leastGaps, native.activeCalls * 9 / 10);
-    if (promise.interval != 0 && isSteady && seen.gaps >= leastGaps &&
-        4 * seen.promptGaps < seen.gaps)
-      return error("ii-not-met", promise.location,
-                   fmt::format("the report promises an II of {}, but '{}' moved {} beats in {} "
-                               "cycles, and only {} followed another that soon",
-                               promise.interval, port.name, seen.words, seen.cycles,
-                               seen.promptGaps));
-  }
-  return std::nullopt;
 }
 
 } // namespace weir::verify

@@ -33,7 +33,4 @@ std::vector<const Port *> differingOutputs(const Kernel &kernel,
                                            const std::vector<PortData> &source,
                                            const std::vector<PortData> &tested);
 
-/// Fails if beats that were free to follow each other at a promised II hardly ever did.
-std::optional<Diagnostic> findSlowPort(const Kernel &kernel, const Run &source, const Run &rtl);
-
 } // namespace weir::verify
