@@ -100,9 +100,13 @@ bool PragmaVerdict::hasIgnoredPart() const {
   return whole.isIgnored() || llvm::any_of(options, std::mem_fn(&Verdict::isIgnored));
 }
 
-Audit auditPragmas(const Kernel &kernel, const hardware::Netlist &netlist,
-                   Diagnostics &diagnostics) {
+Audit auditPragmas(const Kernel &kernel, const hardware::Netlist &netlist, Diagnostics &diagnostics,
+                   const std::map<size_t, Verdict> &measured) {
   audit::Findings findings;
+  for (const auto &[place, verdict] : measured)
+    findings.judge(kernel.pragmas[place], verdict,
+                   {"target_ti", "target_tl", "unit", "loop", "cascade", "distribute", "order",
+                    "lanes", "copy", "tasks"});
   audit::judgePorts(kernel, findings);
   for (const bool remains : {false, true}) {
     audit::judgeControl(kernel, remains, findings);

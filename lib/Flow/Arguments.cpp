@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 
 #include <cmath>
@@ -59,6 +60,7 @@ std::vector<std::string> wordsOf(const SourceArguments &arguments) {
                                       {"--clock", &Source::clock},
                                       {"--device", &Source::device},
                                       {"--part", &Source::part},
+                                      {"--fit", &Source::fit},
                                       {"--max-memory", &Source::maxMemory}})
     if (arguments.*field != defaults.*field)
       words.insert(words.end(), {option, arguments.*field});
@@ -110,6 +112,21 @@ std::vector<std::string> wordsOf(const VerifyArguments &arguments) {
   return words;
 }
 
+std::optional<FitTarget> parseFitTarget(std::string_view text) {
+  FitTarget target;
+  for (const llvm::StringRef part : llvm::split(text, ',')) {
+    const auto [name, digits] = part.split('=');
+    const auto key =
+        static_cast<size_t>(llvm::find(fitKeys, std::string_view(name.trim())) - fitKeys.begin());
+    uint64_t number = 0;
+    if (key == fitKeys.size() || target[key] || digits.trim().getAsInteger(10, number) ||
+        number > INT64_MAX || (key == FitTarget::Cycles && number == 0))
+      return std::nullopt;
+    target[key] = number;
+  }
+  return target;
+}
+
 std::optional<Family> parseFamily(std::string_view name) {
   return llvm::StringSwitch<std::optional<Family>>(name)
       .CaseLower("xcup", Family::UltraScalePlus)
@@ -141,6 +158,13 @@ CompileOptions compileOptionsFrom(const SourceArguments &arguments) {
   options.writeIp = arguments.writeIp;
   options.strict = arguments.strict;
   options.infer = !arguments.noInfer;
+  if (!arguments.fit.empty())
+    options.fit = valueOf(parseFitTarget(arguments.fit), "--fit", arguments.fit,
+                          "cycles=5000,dsp=64; the other keys are lut, ff and bram");
+  if (options.fit && !options.infer)
+    fail(error("usage", {}, "--fit changes the loops that --no-infer keeps as written")
+             .help("leave out one of the two"),
+         ExitCode::Usage);
   for (const std::string &flag : arguments.warningFlags)
     options.loweredErrors.push_back(
         valueOf(parseLoweredError(flag), "-W", flag, "-Wno-error=NAME"));

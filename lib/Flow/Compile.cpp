@@ -34,6 +34,11 @@ void checkStrict(const Diagnostics &diagnostics, const Audit &audit) {
       fail(error("strict-ii", diagnostic.location, "the II asked for here was missed")
                .help("remove the limit that the warning names, or compile without --strict"),
            ExitCode::Missed);
+  for (const Diagnostic &diagnostic : diagnostics.all())
+    if (diagnostic.name == "performance-missed")
+      fail(error("strict-performance", diagnostic.location, "the target set here was missed")
+               .help("remove the limit that the warning names, or compile without --strict"),
+           ExitCode::Missed);
 }
 
 /// The emitted C++ is valid input, so it may be what was just compiled.
@@ -69,8 +74,9 @@ Compiled compileToFolder(const CompileOptions &options, Diagnostics &diagnostics
   const Kernel &hls = *compiled.design.hls;
   const Kernel &kernel = *compiled.design.rtl;
   const hardware::Netlist &netlist = *compiled.design.netlist;
+  const FitResult &fit = compiled.design.fit;
   progress = {"audit", kernel.location};
-  const Audit audit = auditPragmas(kernel, netlist, diagnostics);
+  const Audit audit = auditPragmas(kernel, netlist, diagnostics, fit.verdicts);
   if (options.strict)
     checkStrict(diagnostics, audit);
 
@@ -84,7 +90,7 @@ Compiled compileToFolder(const CompileOptions &options, Diagnostics &diagnostics
   progress = {"emit-testbench", kernel.location};
   compiled.files.merge(emitTestbench(hls));
   progress = {"emit-report", kernel.location};
-  Report report = emitReport(hls, kernel, netlist, options.device, diagnostics, audit);
+  Report report = emitReport(hls, kernel, netlist, options.device, diagnostics, audit, fit);
   compiled.files.merge(report.files);
   compiled.summary = std::move(report.summary);
 
@@ -93,6 +99,8 @@ Compiled compileToFolder(const CompileOptions &options, Diagnostics &diagnostics
     // Their results describe a design that is no longer there.
     for (const char *command : {"verify", "synth"})
       writeOutput(options.outputFolder, command, {});
+  if (fit.miss)
+    fail(*fit.miss, ExitCode::Missed);
   return compiled;
 }
 

@@ -1,11 +1,35 @@
 #include "weir/Flow/Design.h"
 
+#include "Fit/Fit.h"
 #include "PassRunner.h"
 #include "weir/Graph/Clone.h"
 #include "weir/Schedule/Schedule.h"
 #include "weir/Support/Progress.h"
 
 namespace weir {
+namespace {
+
+void finishDesign(Design &design, PassContext &context) {
+  const auto mark = [&](std::string_view step, const Kernel &kernel) {
+    if (context.afterPass)
+      context.afterPass(step, kernel);
+  };
+  optimize(*design.hls, context, false);
+  mark("optimize", *design.hls);
+
+  design.rtl = clone(*design.hls);
+  Kernel &rtl = *design.rtl;
+  lowerForHls(*design.hls, context);
+  lowerForHardware(rtl, context);
+  mark("lower", rtl);
+  for (const std::string_view name : {"schedule", "size-fifos"})
+    runPass(name, PassRunner::find(name).run, rtl, context);
+  transferResults(rtl, *design.hls);
+  progress = {"netlist", rtl.location};
+  design.netlist = hardware::buildNetlist(rtl, context.device);
+}
+
+} // namespace
 
 Design buildDesign(const CompileOptions &options, Diagnostics &diagnostics) {
   PassRunner runner(options, diagnostics);
@@ -13,21 +37,12 @@ Design buildDesign(const CompileOptions &options, Diagnostics &diagnostics) {
   progress = {"frontend"};
   Design design{readKernel(options.source, options.budget, diagnostics)};
   context.afterPass("frontend", *design.hls);
-  optimize(*design.hls, context, options.auditReductions);
-  if (options.auditReductions)
+  if (options.auditReductions) {
+    optimize(*design.hls, context, true);
     return design;
-  context.afterPass("optimize", *design.hls);
-
-  design.rtl = clone(*design.hls);
-  Kernel &rtl = *design.rtl;
-  lowerForHls(*design.hls, context);
-  lowerForHardware(rtl, context);
-  context.afterPass("lower", rtl);
-  runner.run("schedule", rtl);
-  runner.run("size-fifos", rtl);
-  transferResults(rtl, *design.hls);
-  progress = {"netlist", rtl.location};
-  design.netlist = hardware::buildNetlist(rtl, options.device);
+  }
+  design.fit = fit::fitKernel(*design.hls, options.fit, context, finishDesign, options.checkPasses);
+  finishDesign(design, context);
   return design;
 }
 

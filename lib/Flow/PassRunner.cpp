@@ -1,5 +1,6 @@
 #include "PassRunner.h"
 
+#include "Fit/Fit.h"
 #include "weir/Graph/Printer.h"
 #include "weir/Hardware/Netlist.h"
 #include "weir/Passes/Dataflow.h"
@@ -20,7 +21,12 @@ void schedule(Kernel &kernel, PassContext &context) {
   hardware::reportCallInterval(kernel, context.diagnostics);
 }
 
-constexpr Pass finalPasses[] = {
+void transform(Kernel &kernel, PassContext &context) {
+  transformLoops(kernel, fit::choicesOf(kernel.topPragmas), context);
+}
+
+constexpr Pass ownPasses[] = {
+    {"transform", transform},
     {"schedule", schedule, false, Phase::Lowered, Phase::Scheduled},
     {"size-fifos", sizeFifos, false, Phase::Scheduled},
 };
@@ -44,7 +50,7 @@ PassRunner::PassRunner(const CompileOptions &given, Diagnostics &diagnostics)
 const Pass &PassRunner::find(std::string_view name) {
   static const std::vector<Pass> passes = [] {
     std::vector<Pass> all = allPasses();
-    llvm::append_range(all, finalPasses);
+    llvm::append_range(all, ownPasses);
     return all;
   }();
   const auto found = std::ranges::find(passes, name, &Pass::name);

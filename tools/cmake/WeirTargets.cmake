@@ -98,7 +98,7 @@ function(weir_add_kernel name)
   set(lists SOURCES TESTBENCH ARGUMENTS DEFINES INCLUDE_DIRECTORIES LINK_LIBRARIES DIRECTIVES
     OPTIONS VERIFY_OPTIONS)
   cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL"
-    "TOP;CLOCK;DEVICE;PART;STD;OUTPUT_DIRECTORY" "${lists}")
+    "TOP;CLOCK;DEVICE;PART;FIT;STD;OUTPUT_DIRECTORY" "${lists}")
   _weir_check_arguments(weir_add_kernel SOURCES TOP)
   _weir_make_absolute(arg_SOURCES arg_TESTBENCH arg_DIRECTIVES)
   if(NOT DEFINED arg_OUTPUT_DIRECTORY)
@@ -112,7 +112,7 @@ function(weir_add_kernel name)
 
   _weir_usage_flags(${name} flags)
   set(words ${arg_SOURCES} --top "${arg_TOP}" -o "${folder}" ${flags} ${arg_OPTIONS})
-  foreach(option IN ITEMS CLOCK DEVICE PART STD DIRECTIVES)
+  foreach(option IN ITEMS CLOCK DEVICE PART FIT STD DIRECTIVES)
     string(TOLOWER --${option} spelling)
     list(TRANSFORM arg_${option} PREPEND ${spelling}=)
     list(APPEND words ${arg_${option}})

@@ -73,6 +73,8 @@ void addSourceOptions(CLI::App &command, SourceArguments &sources) {
   addText(command, "-o,--output", sources.outputFolder, "DIR", "Output folder");
   addGraphOptions(command, sources);
   command.get_option("--top")->required();
+  addText(command, "--fit", sources.fit, "KEY=N,...",
+          "Parallelise to a target of cycles, dsp, lut, ff or bram");
   addText(command, "--part", sources.part, "PART", "Part number for the Vitis and Vivado scripts");
   command.add_flag("--strict", sources.strict, "Fail if a loop misses its II");
 }

@@ -4,6 +4,8 @@
 
 #include <llvm/ADT/MapVector.h>
 
+#include <map>
+
 namespace weir {
 
 /// What the finished design shows of a pragma, or of one of its options.
@@ -30,9 +32,10 @@ struct PragmaVerdict {
 using Audit = llvm::MapVector<const Pragma *, PragmaVerdict>;
 
 /// Holds each pragma against the scheduled kernel and its hardware. Whatever they do not show is
-/// ignored, and gets a warning.
-Audit auditPragmas(const Kernel &kernel, const hardware::Netlist &netlist,
-                   Diagnostics &diagnostics);
+/// ignored, and gets a warning. `measured` has the verdicts of the loop transformations, by the
+/// pragma's place.
+Audit auditPragmas(const Kernel &kernel, const hardware::Netlist &netlist, Diagnostics &diagnostics,
+                   const std::map<size_t, Verdict> &measured);
 
 /// The same verdicts, on the pragmas of a copy of the kernel.
 Audit auditOfCopy(const Audit &audit, const Kernel &copy);

@@ -21,6 +21,7 @@ struct SourceArguments {
   std::string clock = "5ns";
   std::string device = "xcup";
   std::string part;
+  std::string fit;
   std::string maxMemory = "2GiB";
   bool strict = false;
   bool writeIp = false;

@@ -13,6 +13,9 @@ VerifyOptions verifyOptionsFrom(const VerifyArguments &arguments);
 /// "xcup", "xc7", "ice40" or "generic".
 std::optional<Family> parseFamily(std::string_view name);
 
+/// "cycles=5000,dsp=64", with each of `fitKeys` at most once.
+std::optional<FitTarget> parseFitTarget(std::string_view text);
+
 struct Compiled {
   Design design;
   /// What is now in the output folder.

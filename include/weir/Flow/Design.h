@@ -1,5 +1,6 @@
 #pragma once
 
+#include "weir/Emit/FitResult.h"
 #include "weir/Frontend/Frontend.h"
 #include "weir/Hardware/Netlist.h"
 
@@ -15,6 +16,7 @@ struct CompileOptions {
   /// Adds the `ip/` folder to the output.
   bool writeIp = false;
   bool infer = true;
+  std::optional<FitTarget> fit;
   std::vector<std::string> loweredErrors;
   /// Passes after which the graph is printed; "frontend" and "all" count too.
   std::vector<std::string> printAfter;
@@ -34,6 +36,7 @@ struct Design {
   /// Lowered and scheduled.
   std::unique_ptr<Kernel> rtl;
   std::unique_ptr<hardware::Netlist> netlist;
+  FitResult fit;
 };
 
 /// Front end, passes, schedule, FIFO depths and netlist. Writes no file.

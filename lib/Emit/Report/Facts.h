@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/Audit/Audit.h"
+#include "weir/Emit/FitResult.h"
 #include "weir/Hardware/Resources.h"
 
 namespace weir::report {
@@ -37,6 +37,7 @@ struct Facts {
   const Device &device;
   const std::vector<Diagnostic> &diagnostics;
   const Audit &audit;
+  const FitResult &fit;
 
   std::optional<uint64_t> cycles;
   uint64_t nominalCycles = 0;

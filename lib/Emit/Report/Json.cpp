@@ -102,6 +102,22 @@ void writeList(OStream &json, llvm::StringRef key, const Rows &rows, Write write
   });
 }
 
+void writeFit(OStream &json, const FitResult &fit) {
+  const auto writeByKey = [](OStream &stream, const auto &numbers) {
+    for (const auto [key, number] : llvm::zip(fitKeys, numbers))
+      stream.attribute(key, number);
+  };
+  json.attributeObject("target", [&] { writeByKey(json, fit.target); });
+  json.attribute("met", !fit.miss);
+  json.attribute("limit", textOrNull(fit.limit));
+  writeList(json, "choices", fit.decisions, [](OStream &stream, const auto &decision) {
+    stream.attribute("subject", jsonText(decision.subject));
+    stream.attribute("location", locationOf(decision.location));
+    stream.attribute("choice", jsonText(decision.text));
+  });
+  writeList(json, "candidates", fit.candidates, writeByKey);
+}
+
 } // namespace
 
 std::string printJson(const Facts &facts) {
@@ -122,6 +138,8 @@ std::string printJson(const Facts &facts) {
       json.attribute("dsp", facts.resources.dsp);
       json.attribute("bram", facts.resources.bram);
     });
+    if (!facts.fit.candidates.empty())
+      json.attributeObject("fit", [&] { writeFit(json, facts.fit); });
     writeList(json, "ports", facts.kernel.ports, writePort);
     writeList(json, "loops", facts.loops, writeLoop);
     writeList(json, "memories", facts.storage, writeStorage);

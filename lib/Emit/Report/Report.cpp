@@ -131,11 +131,13 @@ std::string describeClock(const Device &device) {
 } // namespace report
 
 Report emitReport(const Kernel &hls, const Kernel &rtl, const hardware::Netlist &netlist,
-                  const Device &device, const Diagnostics &diagnostics, const Audit &audit) {
+                  const Device &device, const Diagnostics &diagnostics, const Audit &audit,
+                  const FitResult &fit) {
   const report::Facts facts{.kernel = hls,
                             .device = device,
                             .diagnostics = diagnostics.all(),
                             .audit = audit,
+                            .fit = fit,
                             .cycles = estimateCycles(rtl),
                             .nominalCycles = nominalCycles(rtl),
                             .expansion = predictExpansion(*hls.body),
@@ -143,8 +145,12 @@ Report emitReport(const Kernel &hls, const Kernel &rtl, const hardware::Netlist 
                             .loops = report::listLoops(hls),
                             .storage = report::listStorage(rtl, netlist),
                             .busAccesses = report::listBusAccesses(*hls.body)};
-  return {{{"report.json", report::printJson(facts)}, {"report.html", report::printPage(facts)}},
-          report::printSummary(facts)};
+  Report result{
+      {{"report.json", report::printJson(facts)}, {"report.html", report::printPage(facts)}},
+      report::printSummary(facts)};
+  if (!fit.directives.empty())
+    result.files["fit.tcl"] = fit.directives;
+  return result;
 }
 
 } // namespace weir

@@ -13,7 +13,8 @@ using Row = std::vector<std::string>;
 constexpr size_t mostRows = 8;
 
 /// Aligned columns under `heading`, cut to `mostRows`.
-std::string tabulate(const Row &heading, std::vector<Row> rows) {
+std::string tabulate(const Row &heading, std::vector<Row> rows,
+                     std::string_view rest = "report.html") {
   if (rows.empty())
     return "";
   const size_t hidden = rows.size() - std::min(rows.size(), mostRows);
@@ -30,7 +31,7 @@ std::string tabulate(const Row &heading, std::vector<Row> rows) {
       line += fmt::format("  {:{}}", cell, width);
     text += llvm::StringRef(line).rtrim().str() + '\n';
   }
-  return hidden == 0 ? text : text + fmt::format("  and {} more in report.html\n", hidden);
+  return hidden == 0 ? text : text + fmt::format("  and {} more in {}\n", hidden, rest);
 }
 
 std::string loopTable(const Facts &facts) {
@@ -79,6 +80,19 @@ std::string changedPorts(const Kernel &kernel) {
   return tabulate({"Port", "In the RTL", "Split"}, std::move(rows));
 }
 
+std::string fitTable(const FitResult &fit) {
+  if (fit.candidates.empty())
+    return "";
+  std::vector<Row> rows;
+  rows.reserve(fit.decisions.size());
+  for (const FitResult::Decision &decision : fit.decisions)
+    rows.push_back({decision.subject, shortLocation(decision.location), decision.text});
+  return fmt::format("  Fit: the best of {} built{}{}{}.\n", fit.candidates.size(),
+                     rows.empty() ? " is the source as written" : ", saved in fit.tcl",
+                     fit.limit.empty() ? "" : "; ", fit.limit) +
+         tabulate({"Fitted", "Source", "Choice"}, std::move(rows), "report.json");
+}
+
 std::string describeCycles(const Facts &facts) {
   if (!facts.cycles)
     return "cycles depend on the data";
@@ -105,7 +119,8 @@ std::string printSummary(const Facts &facts) {
   if (!facts.audit.empty())
     text += fmt::format("  Pragmas: {} honoured, {} relaxed, {} ignored.\n", pragmas[0], pragmas[1],
                         pragmas[2]);
-  return text + loopTable(facts) + storageTable(facts) + changedPorts(facts.kernel);
+  return text + fitTable(facts.fit) + loopTable(facts) + storageTable(facts) +
+         changedPorts(facts.kernel);
 }
 
 } // namespace weir::report

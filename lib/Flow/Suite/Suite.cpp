@@ -131,6 +131,9 @@ bool setOption(Config &config, std::string_view name, const YamlNode &value) {
     config.sources.device = value.text;
   } else if (name == "part") {
     config.sources.part = asText(value);
+  } else if (name == "fit") {
+    parseAs(value, parseFitTarget, "cycles=5000,dsp=64");
+    config.sources.fit = value.text;
   } else if (name == "stall") {
     config.verify.stallPercent = asNumber(value, 99, "30, a percentage below 100");
   } else if (name == "seed") {
@@ -160,10 +163,10 @@ void define(Config &config, const YamlNode &key, const YamlNode &value) {
 /// All that the kernel's configs have in common.
 Config readKernelEntry(const YamlNode &entry, const fs::path &folder) {
   checkKeys(entry,
-            {"name",       "sources",    "top",        "testbench",   "arguments", "includes",
-             "directives", "defines",    "matrix",     "exclude",     "budget",    "clock",
-             "device",     "part",       "stall",      "seed",        "std",       "strict",
-             "infer",      "max_memory", "time_limit", "memory_limit"});
+            {"name",       "sources",    "top",        "testbench",    "arguments", "includes",
+             "directives", "defines",    "matrix",     "exclude",      "budget",    "clock",
+             "device",     "part",       "stall",      "seed",         "std",       "strict",
+             "infer",      "max_memory", "time_limit", "memory_limit", "fit"});
   Config config{.folder = folder};
   config.sources.files = asPaths(required(entry, "sources"), folder);
   config.sources.top = asText(required(entry, "top"));

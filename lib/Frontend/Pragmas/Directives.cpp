@@ -105,6 +105,7 @@ void addDirective(const WrittenDirective &written, Program &program) {
   SourcePragma &pragma = program.pragmas.emplace_back();
   pragma.location = written.location;
   pragma.isDirective = true;
+  pragma.isOwn = StringRef(written.name).equals_insensitive("transform");
   pragma.setName(written.name);
   const char *subjectKey = pragma.name == "interface"    ? "port"
                            : pragma.name == "allocation" ? "instances"

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "Search.h"
+
+namespace weir::fit {
+
+/// Transforms the loops of a kernel, as the front end gave it, by its `transform` pragmas, or
+/// else by a search if there is a `target` or a `performance` pragma. Does nothing without those.
+FitResult fitKernel(Kernel &kernel, const std::optional<FitTarget> &target, PassContext &context,
+                    Finisher finish, bool isStrict);
+
+/// Adds to `choices` what the `transform` pragmas of the list ask for.
+Choices choicesOf(const Pragmas &pragmas, Choices choices = {});
+/// Directives for which `choicesOf` gives the same choices.
+std::string printDirectives(const Kernel &kernel, const Choices &choices);
+
+/// `kernel` has been transformed by these choices.
+std::vector<FitResult::Decision> explain(const Kernel &kernel, const Choices &choices);
+
+} // namespace weir::fit

@@ -1,0 +1,217 @@
+#include "Model.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <bit>
+#include <cmath>
+
+namespace weir::fit {
+namespace {
+
+using Access = NestModel::Access;
+using Medium = Access::Medium;
+
+/// Each bank of a port is a set of pins.
+constexpr double mostPortBanks = 1024;
+/// Each element that moves with a stream's word is an operation of its own.
+constexpr double mostStreamedLanes = 1024;
+constexpr uint64_t mostWindowTrips = 16;
+
+template <typename Visit> void forEachLevel(LoopMask mask, Visit visit) {
+  for (; mask != 0; mask &= mask - 1)
+    visit(static_cast<size_t>(std::countr_zero(mask)));
+}
+
+class Predictor {
+public:
+  Predictor(const NestModel &model, const Factors &chosen) : nest(model), lanes(chosen) {
+    for (size_t level = 0; level < lanes.size(); ++level) {
+      const uint64_t trips = nest.levels[level].trips;
+      const LoopMask bit = LoopMask{1} << level;
+      iterations[level] = static_cast<double>(llvm::divideCeil(trips, lanes[level]));
+      rolled |= iterations[level] > 1 ? bit : 0;
+      widened |= lanes[level] > 1 ? bit : 0;
+      windows |= lanes[level] == trips && trips <= mostWindowTrips ? bit : 0;
+    }
+  }
+
+  std::optional<Prediction> run() {
+    for (const auto [place, level] : llvm::enumerate(nest.levels))
+      if (lanes[place] > 1 && level.fixedLanes == 0 && !level.takesAnyLanes &&
+          (rolled & inside(place)) != 0)
+        return std::nullopt;
+    computing = cyclesOf(0) + nest.depth;
+    result.cycles = result.linkedCycles = computing;
+    for (const auto &[mask, cost] : nest.costs)
+      result.cost.add(cost, lanesAlong(mask));
+    for (const auto [place, access] : llvm::enumerate(nest.accesses))
+      if (!serve(access, static_cast<int>(place)))
+        return std::nullopt;
+    result.ordered &= ~disordered;
+    result.linkedCycles = std::max(result.linkedCycles, result.cycles);
+    if (const auto target = nest.levels.front().target)
+      result.excess = std::max(result.excess, result.cycles / static_cast<double>(*target));
+    return result;
+  }
+
+private:
+  LoopMask inside(size_t level) const {
+    return static_cast<LoopMask>((uint64_t{1} << nest.levels[level].end) - (uint64_t{2} << level));
+  }
+
+  double lanesAlong(LoopMask mask) const {
+    double product = 1;
+    forEachLevel(mask & widened, [&](size_t level) { product *= lanes[level]; });
+    return product;
+  }
+
+  double cyclesOf(size_t place) {
+    const NestModel::Level &level = nest.levels[place];
+    double body = 0;
+    unsigned pipelines = 0;
+    for (size_t inner = place + 1; inner < level.end; inner = nest.levels[inner].end)
+      if (const double cycles = cyclesOf(inner); (rolled & (inside(inner) | 1U << inner)) != 0) {
+        body += cycles;
+        ++pipelines;
+      }
+    const double delay = std::max(level.variableDelay, level.memoryDelay);
+    if (pipelines > 1)
+      body += pipelines * nest.depth;
+    else if (pipelines == 1 && body < level.memoryDelay && iterations[place] > 1)
+      body += nest.depth;
+    else if (pipelines == 0 && iterations[place] > 1)
+      body = std::max(level.leastII, delay * lanes[place] * chainInside(place));
+    const double cycles = iterations[place] * std::max(body, 1.0);
+    if (level.target)
+      result.excess = std::max(result.excess, cycles / static_cast<double>(*level.target));
+    return cycles;
+  }
+
+  /// The copies of a step that a variable passes through in the unrolled loops inside.
+  double chainInside(size_t place) const {
+    double copies = 1;
+    forEachLevel(inside(place) & widened, [&](size_t level) {
+      copies *= nest.levels[level].variableDelay > 0 ? lanes[level] : 1;
+    });
+    return copies;
+  }
+
+  /// The share of the nest's run that one step of a sweep through the array takes: 1 where an
+  /// outer loop comes back to its start.
+  double stepShare(const Access &access) const {
+    const std::vector<double> &address = access.steps.back();
+    double share = 1;
+    for (LoopMask rest = nest.levels[access.level].path & rolled; rest != 0; rest &= rest - 1) {
+      const auto outermost = static_cast<size_t>(std::countr_zero(rest));
+      bool leads = address[outermost] > 0;
+      forEachLevel(rest, [&](size_t level) { leads &= address[level] <= address[outermost]; });
+      if (!leads)
+        break;
+      share /= iterations[outermost];
+    }
+    return share;
+  }
+
+  /// Whether the store fills its array in row-major order, a whole word of lanes at a time.
+  bool fillsInOrder(const Access &access) const {
+    const std::vector<double> &address = access.steps.back();
+    bool isOrdered = access.irregular == 0;
+    forEachLevel(access.varies & rolled, [&](size_t level) {
+      isOrdered &= address[level] > 0 && nest.levels[level].trips % lanes[level] == 0;
+      forEachLevel(access.varies & ~(1U << level), [&](size_t other) {
+        const bool comesFirst = (other < level && iterations[other] > 1);
+        isOrdered &= address[other] > address[level]
+                         ? lanes[other] == 1 && (comesFirst || iterations[other] == 1)
+                         : !comesFirst;
+      });
+    });
+    return isOrdered;
+  }
+
+  /// The multiplexers that turn the banks of a dimension to the lanes, for each bit of a word.
+  double rotationOf(const Access &access) const {
+    double stages = 0;
+    for (const std::vector<double> &steps : llvm::drop_end(access.steps))
+      forEachLevel(access.varies & widened & ~windows, [&](size_t level) {
+        const double span = std::abs(steps[level]) * lanes[level];
+        bool turns = false;
+        forEachLevel(access.varies & ~(1U << level), [&](size_t other) {
+          turns |= span != 0 &&
+                   std::fmod(steps[other] * (iterations[other] > 1 ? lanes[other] : 1), span) != 0;
+        });
+        stages += turns ? std::log2(lanes[level]) : 0;
+      });
+    return stages;
+  }
+
+  void bound(double cycles, int place) {
+    if (cycles > result.cycles)
+      result.busiest = place;
+    result.cycles = std::max(result.cycles, cycles);
+  }
+
+  /// False if the access has too many lanes.
+  bool serve(const Access &access, int place) {
+    const double words = lanesAlong(access.varies);
+    const double share = stepShare(access);
+    const bool isOrdered = access.isStore ? fillsInOrder(access) : share <= 0.25 || rolled == 0;
+    double runs = 1;
+    forEachLevel(nest.levels[access.level].path, [&](size_t level) { runs *= iterations[level]; });
+    const double moved = access.isStore && access.elements > 0
+                             ? std::min(words * runs, access.elements)
+                             : words * runs;
+    result.cost.lut +=
+        words * (access.isPort && access.medium == Medium::Banks ? 2 : access.width / 2);
+    if (access.medium == Medium::Stream || (access.medium == Medium::Bus && isOrdered)) {
+      const double beats = access.elements > 0 ? std::min(access.elements, moved) : moved;
+      const bool overlaps = isOrdered || !access.isStore;
+      bound(overlaps ? beats + (access.isStore ? words : share * computing) : beats + computing,
+            place);
+      result.cost.lut += share * access.elements * access.width / 48;
+      return words <= mostStreamedLanes;
+    }
+    if (access.medium == Medium::Bus)
+      bound(4 * moved, place);
+    else if (access.medium == Medium::Ram ||
+             ((access.irregular & widened & ~windows) != 0 && access.medium != Medium::Rom))
+      bound(moved / 2, place);
+    result.cost.lut += words * access.width * rotationOf(access);
+    if (access.link >= 0)
+      link(access, isOrdered && words <= mostStreamedLanes, share);
+    else if (access.isStore && !access.isPort)
+      result.cost.lut += std::max(access.elements, words) * access.width / 48;
+    return !access.isPort || words <= mostPortBanks;
+  }
+
+  void link(const Access &access, bool isOrdered, double share) {
+    (isOrdered ? result.ordered : disordered) |= 1U << access.link;
+    if (!isOrdered || access.isStore)
+      return;
+    // A word of the stream holds neighbours, so only their lanes make it wider.
+    double beat = 1;
+    forEachLevel(access.varies & widened, [&](size_t level) {
+      beat = std::max<double>(beat, access.steps.back()[level] == 1 ? lanes[level] : 1);
+    });
+    result.linkedCycles =
+        std::max(result.linkedCycles, std::max(computing, access.elements / beat) * (1 + share));
+  }
+
+  const NestModel &nest;
+  const Factors &lanes;
+  std::array<double, mostLoops> iterations{};
+  LoopMask rolled = 0;
+  LoopMask widened = 0;
+  /// The short loops that are unrolled fully.
+  LoopMask windows = 0;
+  uint32_t disordered = 0;
+  double computing = 0;
+  Prediction result;
+};
+
+} // namespace
+
+std::optional<Prediction> predict(const NestModel &nest, const Factors &lanes) {
+  return Predictor(nest, lanes).run();
+}
+
+} // namespace weir::fit

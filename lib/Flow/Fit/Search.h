@@ -1,0 +1,34 @@
+#pragma once
+
+#include "Space.h"
+#include "weir/Flow/Design.h"
+
+namespace weir::fit {
+
+/// Takes a design whose `hls` kernel is as the front end or the loop transformations left it, and
+/// runs every later pass.
+using Finisher = llvm::function_ref<void(Design &, PassContext &)>;
+
+/// A design that was built.
+struct Trial {
+  /// Nothing for the source as written.
+  std::optional<Choices> choices;
+  FitFigures figures{};
+  /// For each nest with a `performance` pragma, by its loops: the ratio of cycles to the target.
+  std::vector<std::pair<std::set<std::string>, double>> excesses;
+  /// What keeps it from being faster, or empty.
+  std::string limit;
+};
+
+struct Outcome {
+  /// The source as written comes first.
+  std::vector<Trial> trials;
+  size_t best = 0;
+};
+
+/// Builds the candidates that the model finds most promising, and corrects the model by each. With
+/// `isStrict`, an internal error in any of them ends the command.
+Outcome search(const Kernel &kernel, const Goal &goal, PassContext &context, Finisher finish,
+               bool isStrict);
+
+} // namespace weir::fit

@@ -1,0 +1,129 @@
+#include "NestRewriter.h"
+#include "weir/Passes/Transforms.h"
+
+#include <fmt/format.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace weir {
+namespace {
+
+using namespace transforms;
+
+/// The most words that splitting a loop may put into one array.
+constexpr uint64_t mostExpandedWords = uint64_t{1} << 28;
+
+struct Distribution {
+  /// Where each part of the body ends.
+  llvm::SmallVector<size_t> ends;
+  /// The private arrays that more than one part uses.
+  Memories expanded;
+};
+
+using Distributions = llvm::DenseMap<const Loop *, Distribution>;
+
+Distribution planDistribution(const Kernel &kernel, Loop &loop) {
+  Distribution plan;
+  const auto inner = loopsIn(loop.body);
+  const uint64_t trips = loop.constantTrips().value_or(0);
+  if (inner.size() < 2 || !isPlain(loop) || isPinned(loop) || !loop.carried.empty() || trips == 0 ||
+      trips > mostExpandedWords)
+    return plan;
+  const llvm::ArrayRef<Op *> body = loop.body;
+  Memories privates = privateArrays(kernel, loop);
+  llvm::erase_if(privates,
+                 [&](const Memory *each) { return each->elements() > mostExpandedWords / trips; });
+  for (const Loop *last : llvm::drop_end(inner)) {
+    const size_t end = llvm::find(body, last->op) - body.begin() + 1;
+    if (carriesDependence(loop, body.drop_front(end), body.take_front(end), privates))
+      continue;
+    plan.ends.push_back(end);
+    for (Memory *memory : privates)
+      if (!accessesOf(body.take_front(end).vec(), *memory).empty() &&
+          !accessesOf(body.drop_front(end).vec(), *memory).empty() &&
+          !llvm::is_contained(plan.expanded, memory))
+        plan.expanded.push_back(memory);
+  }
+  plan.ends.push_back(body.size());
+  return plan;
+}
+
+class Distributor : public NestRewriter {
+public:
+  Distributor(Kernel &target, const Distributions &planned)
+      : NestRewriter(target), plans(planned) {}
+
+private:
+  void transform(Loop &old) override {
+    const auto found = plans.find(&old);
+    if (found == plans.end())
+      return copyLoop(old);
+    for (Memory *memory : found->second.expanded)
+      addLayers(*memory, old, old.constantTrips().value_or(1));
+    const llvm::ArrayRef<Op *> body = old.body;
+    llvm::DenseMap<const Op *, Memory *> columns;
+    size_t start = 0;
+    for (const auto [part, end] : llvm::enumerate(found->second.ends)) {
+      LoopInfo &info = part == 0 ? *old.info
+                                 : copyRecord(kernel, *old.info,
+                                              fmt::format("{}_part{}", old.info->name, part + 1));
+      Op *index = build.beginLoop(info, predicateOf(*old.op), map(old.count())).index;
+      const llvm::SaveAndRestore<Op *> unguarded(guard, nullptr);
+      bind(old.index, layers[&old] = index);
+      const llvm::ArrayRef<Op *> own = body.slice(start, end - start);
+      for (Op *value : liveValues(body.take_front(start), own, {}, isPure))
+        if (isPure(*value))
+          visit(*value);
+        else
+          bind(value, build.load(*columns.lookup(value), index, build.boolean(true)));
+      for (Op *op : own)
+        visit(*op);
+      for (Op *value : liveValues(body.take_front(end), body.drop_front(end), {}, isPure))
+        if (!isPure(*value) && !columns.contains(value)) {
+          Memory &column = addColumn(*value, old);
+          build.store(column, definedValue(*value), index, build.boolean(true));
+          columns[value] = &column;
+        }
+      build.endLoop();
+      start = end;
+    }
+  }
+
+  const Distributions &plans;
+};
+
+/// Plans the innermost of the `pending` loops, whose parts may then part the loops around them.
+bool planInnermost(const Kernel &kernel, const Region &region, std::set<std::string> &pending,
+                   Distributions &plans) {
+  bool isBusy = false;
+  for (const Op *op : region) {
+    for (const Task *task : op->tasks)
+      isBusy |= planInnermost(kernel, task->body, pending, plans);
+    if (!op->is(Opcode::Loop))
+      continue;
+    if (planInnermost(kernel, op->loop->body, pending, plans)) {
+      isBusy = true;
+    } else if (pending.erase(op->loop->info->name) != 0) {
+      if (Distribution plan = planDistribution(kernel, *op->loop); plan.ends.size() > 1)
+        plans[op->loop] = std::move(plan);
+      isBusy |= plans.contains(op->loop);
+    }
+  }
+  return isBusy;
+}
+
+} // namespace
+
+void distributeLoops(Kernel &kernel, const Choices &choices, Choices &applied) {
+  std::set<std::string> pending;
+  for (const auto &[name, choice] : choices.loops)
+    if (choice.distributes)
+      pending.insert(name);
+  for (Distributions plans; planInnermost(kernel, kernel.body->top, pending, plans);
+       plans.clear()) {
+    for (const Loop *loop : llvm::make_first_range(plans))
+      applied.loops[loop->info->name].distributes = true;
+    Distributor(kernel, plans).run();
+  }
+}
+
+} // namespace weir

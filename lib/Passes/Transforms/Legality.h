@@ -1,0 +1,61 @@
+// When the iterations of a loop may be reordered.
+#pragma once
+
+#include "weir/Analysis/Uses.h"
+
+#include <llvm/ADT/DenseMap.h>
+
+namespace weir::transforms {
+
+using Memories = llvm::SmallVector<Memory *, 2>;
+
+/// The loops that stand directly in the region.
+llvm::SmallVector<Loop *, 2> loopsIn(llvm::ArrayRef<Op *> region);
+
+/// Whether the loop and those inside it are counted, and have no effects but plain accesses.
+bool isPlain(const Loop &loop);
+
+/// Whether a pragma of the user's fixes the loop's place in its nest.
+bool isPinned(const Loop &loop);
+
+/// The local arrays that only the loop uses, and through which no value passes from one of its
+/// iterations to another. Each iteration could have a copy of its own.
+Memories privateArrays(const Kernel &kernel, Loop &loop);
+void markPrivate(LoopInfo &info, const Memory &memory);
+void unmarkPrivate(LoopInfo &info, const Memory &memory);
+
+/// Whether an access in `later` can touch, in a later iteration of the loop, a word that one in
+/// `earlier` touched, with a store among the two. Both are parts of its body.
+bool carriesDependence(Loop &loop, llvm::ArrayRef<Op *> earlier, llvm::ArrayRef<Op *> later,
+                       const Memories &ignored);
+
+/// `inner` must be the only loop in the body of `outer`.
+bool maySwap(const Kernel &kernel, Loop &outer, Loop &inner);
+
+/// Whether `ops` surely store every element of the array.
+bool storesAll(llvm::ArrayRef<Op *> ops, const Memory &memory);
+/// The same, and they load none.
+bool overwrites(llvm::ArrayRef<Op *> ops, const Memory &memory);
+
+/// How several iterations of a loop can share one run of the loops inside it.
+struct Jam {
+  /// An operation that folds one more term into a reduction.
+  struct Fold {
+    size_t termPlace = 0;
+    /// The term counts where each of these has the given value.
+    llvm::SmallVector<std::pair<Op *, bool>, 2> conditions;
+  };
+
+  Memories privates;
+  /// What differs from one iteration to the next, once the terms of reductions are combined.
+  OpSet varying;
+  llvm::DenseMap<const Op *, Fold> folds;
+  /// For each select in a reduction, the arm that holds the folds which it decides on.
+  llvm::DenseMap<const Op *, Op *> bypasses;
+  /// The variables of inner loops that continue a reduction.
+  OpSet continued;
+};
+
+std::optional<Jam> planJam(const Kernel &kernel, Loop &loop);
+
+} // namespace weir::transforms
