@@ -308,8 +308,7 @@ AffineModel::Congruent AffineModel::congruent(Op *op) {
       return choice;
     if (!isIndexFunction(op, knownLoops))
       return std::nullopt;
-    auto result = ofArithmetic(*op);
-    return result ? result : ofDivision(*op);
+    return ofArithmetic(*op);
   };
   const auto result = translate();
   return values[op] = result ? *result : unknown(op);
@@ -359,87 +358,29 @@ std::optional<AffineModel::Congruent> AffineModel::ofProduct(Op &op) {
 }
 
 std::optional<AffineModel::Congruent> AffineModel::ofArithmetic(Op &op) {
-  const auto operand = [&](size_t index) { return congruent(op.operands[index]); };
-  const auto sum = [](const Congruent &a, const Congruent &b) {
-    return Congruent{a.value.add(b.value), addRanges(a.range, b.range)};
-  };
-  switch (op.opcode) {
-  case Opcode::Add:
-    return sum(operand(0), operand(1));
-  case Opcode::Sub:
-    return sum(operand(0), scaled(operand(1), -1));
-  case Opcode::Not:
-    return sum({constant(-1), point(-1)}, scaled(operand(0), -1));
-  case Opcode::Mul:
-    if (op.operands[1]->is(Opcode::Constant))
-      return scaled(operand(0), op.operands[1]->value.getSExtValue());
-    return ofProduct(op);
-  case Opcode::Shl:
-    if (const auto amount = op.operands[1]->asConstant(); amount && *amount < op.width())
-      return scaled(operand(0), powerOfTwo(*amount));
+  using Reading = QuasiAffine::Reading;
+  const auto form = decode(op);
+  if (!form)
     return std::nullopt;
-  case Opcode::ZExt:
-  case Opcode::SExt:
-    return read(op.operands[0], op.is(Opcode::SExt));
-  case Opcode::Or: {
-    // Low bits that are set after being cleared, or that were clear.
-    const auto mask = op.operands[1]->asConstant();
-    if (!mask || !llvm::isMask_64(*mask))
-      return std::nullopt;
-    return sum(scaled(quotient(operand(0), Wide{*mask} + 1), Wide{*mask} + 1), operand(1));
+  Congruent sum{constant(form->constant), point(form->constant)};
+  for (const QuasiAffine::Term &term : form->terms) {
+    if (term.factor)
+      return ofProduct(op);
+    Congruent part = term.reading == Reading::Modular
+                         ? congruent(term.operand)
+                         : read(term.operand, term.reading == Reading::Signed);
+    if (term.truncates)
+      return Congruent{term.modulus == 0 ? part.value.tdiv_q(constant(term.divisor))
+                                         : part.value.tdiv_r(constant(term.modulus)),
+                       op.signedRange()};
+    if (term.divisor != 1)
+      part = quotient(part, term.divisor);
+    if (term.modulus != 0)
+      part = remainder(part, term.modulus);
+    part = scaled(part, term.coefficient);
+    sum = {sum.value.add(part.value), addRanges(sum.range, part.range)};
   }
-  case Opcode::Concat: {
-    Congruent total{constant(0), point(0)};
-    unsigned offset = 0;
-    for (Op *part : op.operands) {
-      total = sum(total, scaled(read(part, false), powerOfTwo(offset)));
-      offset += part->width();
-    }
-    return total;
-  }
-  default:
-    return std::nullopt;
-  }
-}
-
-std::optional<AffineModel::Congruent> AffineModel::ofDivision(Op &op) {
-  const auto right = op.operands.size() == 2 ? op.operands[1]->asConstant() : std::nullopt;
-  if (!right)
-    return std::nullopt;
-  Op *left = op.operands[0];
-  switch (op.opcode) {
-  case Opcode::Extract:
-    if (*right + op.width() <= left->width())
-      return quotient(congruent(left), powerOfTwo(*right));
-    [[fallthrough]];
-  case Opcode::LShr:
-  case Opcode::AShr:
-    return quotient(read(left, op.is(Opcode::AShr)),
-                    powerOfTwo(std::min<uint64_t>(*right, widest)));
-  case Opcode::And: {
-    if (!llvm::isShiftedMask_64(*right))
-      return std::nullopt;
-    const Wide unit = powerOfTwo(llvm::countr_zero(*right));
-    const Congruent high = quotient(congruent(left), unit);
-    const bool keepsTop = op.operands[1]->value.isNegative();
-    return scaled(keepsTop ? high : remainder(high, *right / unit + 1), unit);
-  }
-  case Opcode::UDiv:
-    return *right == 0 ? std::nullopt : std::optional(quotient(read(left, false), *right));
-  case Opcode::URem:
-    return *right == 0 ? std::nullopt : std::optional(remainder(read(left, false), *right));
-  case Opcode::SDiv:
-  case Opcode::SRem: {
-    if (!op.operands[1]->value.isStrictlyPositive())
-      return std::nullopt;
-    const isl::pw_aff value = read(left, true).value;
-    return Congruent{op.is(Opcode::SDiv) ? value.tdiv_q(constant(*right))
-                                         : value.tdiv_r(constant(*right)),
-                     op.signedRange()};
-  }
-  default:
-    return std::nullopt;
-  }
+  return sum;
 }
 
 } // namespace weir

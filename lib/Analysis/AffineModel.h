@@ -55,7 +55,6 @@ private:
   Congruent unknown(Op *op);
   Congruent ofInput(Op &op);
   std::optional<Congruent> ofArithmetic(Op &op);
-  std::optional<Congruent> ofDivision(Op &op);
   std::optional<Congruent> ofChoice(Op &op);
   std::optional<Congruent> ofProduct(Op &op);
   std::optional<isl::set> ofLogic(Op &op);

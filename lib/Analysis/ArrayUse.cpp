@@ -132,7 +132,7 @@ std::optional<Extent> travelOf(const Access &access, size_t dimension) {
   Polynomial travel;
   for (const Loop *loop : access.site.loops)
     if (loop->count() && isIndexFunction(loop->count(), {}))
-      travel.add(trendOf(formOf(loop->count())), std::abs(trend.coefficientOf(loop->index)));
+      travel.add(trendOf(formOf(loop->count())), trend.coefficientOf(loop->index).magnitude());
   travel.terms.erase(Polynomial::Product{});
   return travel.terms.empty() ? std::nullopt : toExtent(travel);
 }

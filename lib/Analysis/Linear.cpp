@@ -1,5 +1,7 @@
 #include "weir/Analysis/Linear.h"
 
+#include "weir/Analysis/QuasiAffine.h"
+
 #include <llvm/Support/CheckedArithmetic.h>
 
 namespace weir {
@@ -42,59 +44,36 @@ bool areDisjoint(const Linear &a, const Op *b) {
          llvm::all_of(a.terms, [&](const Linear::Term &t) { return (t.coefficient & mask) == 0; });
 }
 
-std::optional<Linear> ofConcat(const Op *op, unsigned depth) {
-  std::optional<Linear> sum = Linear{};
-  unsigned offset = 0;
-  for (Op *part : op->operands) {
-    if (!sum || offset > 62)
+std::optional<Linear> decompose(Op *op, bool isSigned, unsigned depth) {
+  if (op->is(Opcode::Or)) {
+    const Linear high = congruent(op->operands[0], isSigned, depth);
+    if (!areDisjoint(high, op->operands[1]))
       return std::nullopt;
-    sum = addScaled(*sum, exact(part, false, depth), int64_t{1} << offset);
-    offset += part->width();
+    return addScaled(high, exact(op->operands[1], false, depth), 1);
+  }
+  const auto form = decode(*op);
+  if (!form)
+    return std::nullopt;
+  std::optional<Linear> sum = Linear{static_cast<int64_t>(form->constant)};
+  for (const QuasiAffine::Term &term : form->terms) {
+    using Reading = QuasiAffine::Reading;
+    if (!sum || term.divides() || term.factor ||
+        Interval{term.coefficient, term.coefficient}.signedBits() > 63)
+      return std::nullopt;
+    sum = addScaled(*sum,
+                    term.reading == Reading::Modular
+                        ? congruent(term.operand, isSigned, depth)
+                        : exact(term.operand, term.reading == Reading::Signed, depth),
+                    static_cast<int64_t>(term.coefficient));
   }
   return sum;
-}
-
-std::optional<Linear> decompose(Op *op, bool isSigned, unsigned depth) {
-  const auto operand = [&](size_t index) {
-    return congruent(op->operands[index], isSigned, depth);
-  };
-  switch (op->opcode) {
-  case Opcode::Add:
-  case Opcode::Sub:
-    return addScaled(operand(0), operand(1), op->is(Opcode::Add) ? 1 : -1);
-  case Opcode::Not:
-    return addScaled(Linear{-1}, operand(0), -1);
-  case Opcode::Mul:
-    if (const Linear factor = operand(1); factor.isConstant())
-      return addScaled({}, operand(0), factor.constant);
-    return std::nullopt;
-  case Opcode::Shl:
-    if (const auto amount = op->operands[1]->asConstant(); amount && *amount < 62)
-      return addScaled({}, operand(0), int64_t{1} << *amount);
-    return std::nullopt;
-  case Opcode::Or:
-    if (const Linear high = operand(0); areDisjoint(high, op->operands[1]))
-      return addScaled(high, exact(op->operands[1], false, depth), 1);
-    return std::nullopt;
-  case Opcode::ZExt:
-  case Opcode::SExt:
-    return exact(op->operands[0], op->is(Opcode::SExt), depth);
-  case Opcode::Extract:
-    if (!op->operands[1]->isZero())
-      return std::nullopt;
-    return operand(0);
-  case Opcode::Concat:
-    return ofConcat(op, depth);
-  default:
-    return std::nullopt;
-  }
 }
 
 /// A form that equals `op` modulo 2^width.
 Linear congruent(Op *op, bool isSigned, unsigned depth) {
   if (op->is(Opcode::Constant) && op->value.getSignificantBits() <= 63)
     return {op->width() == 1 ? op->value.isOne() : op->value.getSExtValue()};
-  if (depth < deepestForm && !op->type.isFloat)
+  if (depth < deepestForm)
     if (auto form = decompose(op, isSigned, depth + 1))
       return *form;
   const Range range = op->range;

@@ -2,7 +2,6 @@
 
 #include "weir/Analysis/ArrayUse.h"
 
-#include <cmath>
 #include <numeric>
 
 namespace weir {
@@ -22,12 +21,12 @@ bool Pitch::divides(const Polynomial::Product &product) const {
 }
 
 bool Pitch::isWhole() const {
-  return std::abs(std::remainder(extra * static_cast<double>(unit), 1)) < 1e-6;
+  return (extra * unit).denominator() == 1;
 }
 
 Polynomial Pitch::length() const {
   Polynomial sum{{{inputs, unit}}};
-  sum.add({{{{}, 1}}}, extra * static_cast<double>(unit));
+  sum.add({{{{}, 1}}}, extra * unit);
   return sum;
 }
 
@@ -42,9 +41,9 @@ std::optional<Linear> Pitch::divide(Polynomial &subscript) const {
     Polynomial::Product rest;
     std::set_difference(product.begin(), product.end(), inputs.begin(), inputs.end(),
                         std::back_inserter(rest));
-    row.terms[rest] = coefficient / static_cast<double>(unit);
+    row.terms[rest] = coefficient / unit;
   }
-  column.add(row, -extra * static_cast<double>(unit));
+  column.add(row, extra * -unit);
   subscript = std::move(row);
   return toLinear(column);
 }
@@ -72,19 +71,19 @@ std::optional<Pitch> findPitch(llvm::ArrayRef<Polynomial> subscripts) {
   for (const Polynomial &subscript : subscripts)
     for (const auto &[product, coefficient] : subscript.terms)
       if (pitch->divides(product))
-        pitch->unit = std::gcd(pitch->unit, std::llround(coefficient));
-
+        pitch->unit = std::gcd(pitch->unit, coefficient.asInteger().value_or(1));
   return pitch;
 }
 
 std::optional<Linear> toLinear(const Polynomial &polynomial) {
   Linear form;
   for (const auto &[product, coefficient] : polynomial.terms) {
-    if (product.size() > 1)
+    const auto whole = coefficient.asInteger();
+    if (product.size() > 1 || !whole)
       return std::nullopt;
     const Linear term =
         product.empty() ? Linear{1} : Linear{0, {{product[0].atom, product[0].isSigned, 1}}};
-    form = plus(form, term, std::llround(coefficient));
+    form = plus(form, term, *whole);
   }
   return form;
 }

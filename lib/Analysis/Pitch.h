@@ -8,7 +8,7 @@ namespace weir {
 struct Pitch {
   Polynomial::Product inputs;
   int64_t unit = 0;
-  double extra = 0;
+  Fraction extra;
 
   bool divides(const Polynomial::Product &product) const;
   bool isWhole() const;

@@ -3,16 +3,18 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
-#include <cmath>
-
 namespace weir {
 namespace {
 
 /// Deeper expressions are data, not addresses.
 constexpr unsigned deepest = 8;
-constexpr double tolerance = 1e-9;
 
-Polynomial constantOf(double value) {
+Fraction fractionOf(Wide value) {
+  constexpr int64_t digit = int64_t{1} << 62;
+  return (Fraction(static_cast<int64_t>(value / digit)) * digit) + static_cast<int64_t>(value % digit);
+}
+
+Polynomial constantOf(const Fraction &value) {
   Polynomial result;
   result.add({{{{}, 1}}}, value);
   return result;
@@ -37,10 +39,10 @@ public:
   explicit Expander(bool guess) : isTrend(guess) {}
 
   Polynomial of(const Linear &form) {
-    Polynomial sum = constantOf(static_cast<double>(form.constant));
+    Polynomial sum = constantOf(form.constant);
     ++depth;
     for (const Linear::Term &term : form.terms)
-      sum.add(ofAtom(term), static_cast<double>(term.coefficient));
+      sum.add(ofAtom(term), term.coefficient);
     --depth;
     return sum;
   }
@@ -53,106 +55,44 @@ private:
     Op &op = *term.atom;
     if (op.is(Opcode::Index) || op.is(Opcode::Input))
       return single(term);
-    if (depth < deepest && !op.type.isFloat) {
-      if (auto result = isTrend || op.width() >= 32 ? ofArithmetic(op) : std::nullopt)
-        return *result;
-      if (isTrend)
-        return ofRounding(op);
-    }
-    return isTrend ? Polynomial{} : single(term);
+    if (depth >= deepest)
+      return isTrend ? Polynomial{} : single(term);
+    if (isTrend)
+      return ofTrend(op);
+    const auto form = op.width() >= 32 ? decode(op) : std::nullopt;
+    const auto isExact = [&](const QuasiAffine::Term &each) {
+      return !each.divides() && each.operand->width() >= 32 && !op.is(Opcode::Concat);
+    };
+    return form && llvm::all_of(form->terms, isExact) ? of(*form) : single(term);
   }
 
-  std::optional<Polynomial> ofArithmetic(Op &op) {
-    switch (op.opcode) {
-    case Opcode::Add:
-    case Opcode::Sub: {
-      Polynomial sum = of(op.operands[0]);
-      sum.add(of(op.operands[1]), op.is(Opcode::Add) ? 1 : -1);
-      return sum;
-    }
-    case Opcode::Not:
-      return inverted(of(op.operands[0]));
-    case Opcode::Mul:
-      return multiply(of(op.operands[0]), of(op.operands[1]));
-    case Opcode::Shl:
-      return shifted(op, 1);
-    case Opcode::Extract:
-      if (!op.operands[1]->isZero())
-        return std::nullopt;
-      [[fallthrough]];
-    case Opcode::ZExt:
-    case Opcode::SExt:
-      if (!isTrend && op.operands[0]->width() < 32)
-        return std::nullopt;
-      return of(op.operands[0]);
-    default:
-      return std::nullopt;
-    }
-  }
-
-  static Polynomial inverted(const Polynomial &value) {
-    Polynomial result = constantOf(-1);
-    result.add(value, -1);
-    return result;
-  }
-
-  std::optional<Polynomial> shifted(Op &op, int direction) {
-    const auto amount = op.operands[1]->asConstant();
-    if (!amount || *amount > 62)
-      return std::nullopt;
-    return multiply(of(op.operands[0]),
-                    constantOf(std::ldexp(1, direction * static_cast<int>(*amount))));
-  }
-
-  Polynomial ofRounding(Op &op) {
-    switch (op.opcode) {
-    case Opcode::LShr:
-    case Opcode::AShr:
-    case Opcode::Extract:
-      return shifted(op, -1).value_or(Polynomial{});
-    case Opcode::UDiv:
-    case Opcode::SDiv:
-      if (const auto divisor = op.operands[1]->asConstant(); divisor && *divisor != 0)
-        return multiply(of(op.operands[0]), constantOf(1 / static_cast<double>(*divisor)));
-      return {};
-    case Opcode::And:
-      // Clearing low bits rounds down.
-      return op.operands[1]->is(Opcode::Constant) && !op.operands[1]->value[0] ? of(op.operands[0])
-                                                                               : Polynomial{};
-    case Opcode::Concat:
-      return ofParts(op);
-    case Opcode::Or:
-    case Opcode::UMin:
-    case Opcode::UMax:
-    case Opcode::SMin:
-    case Opcode::SMax:
-      return steeper(of(op.operands[0]), of(op.operands[1]));
-    case Opcode::Select:
-      return steeper(of(op.operands[1]), of(op.operands[2]));
-    default:
-      return {};
-    }
-  }
-
-  Polynomial ofParts(Op &concat) {
-    Polynomial sum;
-    int offset = 0;
-    for (Op *part : concat.operands) {
-      sum.add(of(part), std::ldexp(1, offset));
-      offset += static_cast<int>(part->width());
-    }
+  /// It divides without rounding, and takes a remainder to stay level.
+  Polynomial of(const QuasiAffine &form) {
+    Polynomial sum = constantOf(fractionOf(form.constant));
+    for (const QuasiAffine::Term &term : form.terms)
+      if (term.modulus == 0 || term.divisor != 1)
+        sum.add(term.factor ? multiply(of(term.operand), of(term.factor)) : of(term.operand),
+                fractionOf(term.coefficient) / fractionOf(term.divisor));
     return sum;
+  }
+
+  Polynomial ofTrend(Op &op) {
+    if (op.is(Opcode::Select) || op.is(Opcode::Or) ||
+        (op.opcode >= Opcode::UMin && op.opcode <= Opcode::SMax))
+      return op.type.isFloat ? Polynomial{} : steeper(of(op.operands.end()[-2]), of(op.operands.back()));
+    const auto form = decode(op);
+    return form ? of(*form) : Polynomial{};
   }
 
   static Polynomial steeper(Polynomial a, Polynomial b) {
     const auto steepness = [](const Polynomial &polynomial) {
-      std::tuple<bool, double, double> score;
+      std::tuple<bool, Fraction, Fraction> score;
       for (const auto &[product, coefficient] : polynomial.terms)
         if (llvm::any_of(product, [](const auto &each) { return each.atom->is(Opcode::Index); })) {
           std::get<0>(score) = true;
-          std::get<1>(score) += coefficient;
+          std::get<1>(score) = std::get<1>(score) + coefficient;
         } else if (!product.empty()) {
-          std::get<2>(score) += coefficient;
+          std::get<2>(score) = std::get<2>(score) + coefficient;
         }
       return score;
     };
@@ -165,13 +105,13 @@ private:
 
 } // namespace
 
-void Polynomial::add(const Polynomial &other, double scale) {
+void Polynomial::add(const Polynomial &other, const Fraction &scale) {
   for (const auto &[product, coefficient] : other.terms)
-    if (std::abs(terms[product] += coefficient * scale) < tolerance)
+    if (Fraction &own = terms[product]; (own = own + (coefficient * scale)) == 0)
       terms.erase(product);
 }
 
-double Polynomial::coefficientOf(Op *atom) const {
+Fraction Polynomial::coefficientOf(Op *atom) const {
   const auto found = terms.find({{atom}});
   return found == terms.end() ? 0 : found->second;
 }
@@ -183,15 +123,17 @@ Polynomial trendOf(const Linear &form) { return Expander(true).of(form); }
 std::optional<Extent> toExtent(const Polynomial &polynomial) {
   constexpr int64_t largestDivisor = 1024;
   Extent extent;
-  const auto isWhole = [&](const auto &term) {
-    const double scaled = term.second * static_cast<double>(extent.divisor);
-    return std::abs(scaled - std::round(scaled)) < tolerance;
-  };
-  while (!llvm::all_of(polynomial.terms, isWhole))
-    if (++extent.divisor > largestDivisor)
+  for (const Fraction &coefficient : llvm::make_second_range(polynomial.terms)) {
+    const Fraction divisor = (coefficient * extent.divisor).denominator() * extent.divisor;
+    if (divisor > largestDivisor)
       return std::nullopt;
+    extent.divisor = *divisor.asInteger();
+  }
   for (const auto &[product, coefficient] : llvm::reverse(polynomial.terms)) {
-    Extent::Term term{std::llround(coefficient * static_cast<double>(extent.divisor))};
+    const auto scaled = (coefficient * extent.divisor).asInteger();
+    if (!scaled)
+      return std::nullopt;
+    Extent::Term term{*scaled};
     for (const Polynomial::Factor &factor : product) {
       if (!factor.atom->is(Opcode::Input) || factor.atom->width() > 64)
         return std::nullopt;
@@ -201,26 +143,6 @@ std::optional<Extent> toExtent(const Polynomial &polynomial) {
     extent.terms.push_back(std::move(term));
   }
   return extent;
-}
-
-std::optional<Digit> digitOf(const Op &op) {
-  const auto right = op.operands.size() == 2 ? op.operands[1]->asConstant() : std::nullopt;
-  if (!right || *right > INT32_MAX)
-    return std::nullopt;
-  const auto amount = static_cast<int64_t>(*right);
-  const auto power = [](int64_t exponent) { return exponent < 31 ? int64_t{1} << exponent : 0; };
-  Digit digit{op.operands[0], 0};
-  if (op.is(Opcode::UDiv) || op.is(Opcode::SDiv))
-    digit.divisor = amount;
-  else if (op.is(Opcode::LShr) || op.is(Opcode::AShr))
-    digit.divisor = power(amount);
-  else if (op.is(Opcode::Extract))
-    digit = {digit.dividend, power(amount), power(op.width())};
-  else if (op.is(Opcode::URem) || op.is(Opcode::SRem))
-    digit = {digit.dividend, 1, amount};
-  else if (op.is(Opcode::And) && llvm::isMask_64(*right))
-    digit = {digit.dividend, 1, amount + 1};
-  return digit.divisor == 0 ? std::nullopt : std::optional(digit);
 }
 
 void forEachSource(const Op *op, llvm::function_ref<void(const Op &)> visit) {

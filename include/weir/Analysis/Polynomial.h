@@ -1,6 +1,8 @@
 #pragma once
 
 #include "weir/Analysis/Linear.h"
+#include "weir/Analysis/QuasiAffine.h"
+#include "weir/Support/Fraction.h"
 
 #include <map>
 
@@ -18,12 +20,12 @@ struct Polynomial {
   /// Sorted. The empty product is the constant term.
   using Product = std::vector<Factor>;
 
-  /// None is zero. Only a trend has fractions.
-  std::map<Product, double> terms;
+  /// No coefficient is zero, and those that `expand` gives are whole.
+  std::map<Product, Fraction> terms;
 
-  void add(const Polynomial &other, double scale = 1);
+  void add(const Polynomial &other, const Fraction &scale = 1);
   /// Of the term that is `atom` alone.
-  double coefficientOf(Op *atom) const;
+  Fraction coefficientOf(Op *atom) const;
 };
 
 /// `form` with its products multiplied out. As in C++, sums of 32 bits and more do not overflow.
@@ -35,16 +37,6 @@ Polynomial trendOf(const Linear &form);
 
 /// Nothing unless every atom is an input.
 std::optional<Extent> toExtent(const Polynomial &polynomial);
-
-/// `dividend / divisor % modulus`, with 0 for no modulus.
-struct Digit {
-  Op *dividend = nullptr;
-  int64_t divisor = 1;
-  int64_t modulus = 0;
-};
-
-/// Nothing unless `op` divides by a constant, or takes such a remainder.
-std::optional<Digit> digitOf(const Op &op);
 
 /// Whether `op` is computed from constants, inputs and the indices of `loops` alone.
 bool isIndexFunction(const Op *op, llvm::ArrayRef<Loop *> loops);

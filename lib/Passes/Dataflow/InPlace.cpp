@@ -112,11 +112,11 @@ bool neverRepeats(const Placed &access) {
     const Polynomial form = expand(access.subscript(dimension));
     // A stride is enough if it equals `span`, or is a constant of at least `largestSpan`.
     Polynomial span;
-    double largestSpan = 1;
+    std::optional<Fraction> largestSpan = 1;
     for (const auto &[product, coefficient] : form.terms)
       for (const Polynomial::Factor &factor : product)
         if (factor.atom->is(Opcode::LaneIndex) && product.size() == 1)
-          largestSpan += std::abs(coefficient) * (factor.atom->lane->count - 1);
+          largestSpan = *largestSpan + (coefficient.magnitude() * (factor.atom->lane->count - 1));
         else if (!factor.atom->lanes.empty() ||
                  !(factor.atom->is(Opcode::Index) || access.loops.empty() ||
                    isInvariant(factor.atom, *access.loops.front())))
@@ -126,13 +126,14 @@ bool neverRepeats(const Placed &access) {
       if (stride && stride->terms.empty())
         continue;
       const bool isConstant = stride && stride->terms.size() == 1 && stride->terms.contains({});
-      const double step = isConstant ? std::abs(stride->terms.at({})) : HUGE_VAL;
-      if (!stride || !((isConstant && step >= largestSpan) || stride->terms == span.terms))
+      const Fraction step = isConstant ? stride->terms.at({}).magnitude() : 0;
+      if (!stride || !((isConstant && largestSpan && step >= *largestSpan) || stride->terms == span.terms))
         return false;
       span = {};
       if (isConstant)
         span.add(expand(countOf(*loop)), step);
-      largestSpan = step * static_cast<double>(mostTrips(*loop, UINT64_MAX).value_or(UINT64_MAX));
+      const auto trips = mostTrips(*loop, INT64_MAX);
+      largestSpan = isConstant && trips ? std::optional(step * static_cast<int64_t>(*trips)) : std::nullopt;
       digits.insert(loop);
     }
   }

@@ -12,7 +12,7 @@ std::vector<double> slopesOf(llvm::ArrayRef<Linear> forms, llvm::ArrayRef<Loop *
   for (const Linear &form : forms) {
     const Polynomial trend = trendOf(form);
     for (auto [slope, loop] : llvm::zip(slopes, loops))
-      if (const double own = trend.coefficientOf(loop->index); own != 0)
+      if (const auto own = static_cast<double>(trend.coefficientOf(loop->index)); own != 0)
         slope = slope == 0 ? own : std::max(slope, own);
   }
   return slopes;

@@ -89,12 +89,12 @@ bool dividesIndex(const Op &op, const Loop &loop) {
 std::optional<Cut> findDivision(const Linear::Term &term, Loop &loop) {
   if (const Op &atom = *term.atom; dividesIndex(atom, loop) && !atom.operands[1]->asConstant())
     return cutInto(loop, linearize(atom.operands[1]));
-  const double slope = trendOf({0, {{term.atom, term.isSigned, 1}}}).coefficientOf(loop.index);
-  const int64_t length = slope > 0 ? std::llround(1 / slope) : 1;
-  if (std::abs(slope * static_cast<double>(length) - 1) > 1e-6 ||
-      linearize(loop.count()) == Linear{length})
+  const Fraction slope = trendOf({0, {{term.atom, term.isSigned, 1}}}).coefficientOf(loop.index);
+  const auto length = slope > 0 ? (1 / slope).asInteger() : std::nullopt;
+  if (!length ||
+      linearize(loop.count()) == Linear{*length})
     return std::nullopt;
-  return cutInto(loop, {length});
+  return cutInto(loop, {*length});
 }
 
 /// For `if (++x == width) x = 0`, however it is spelt.
