@@ -52,12 +52,10 @@ std::mt19937_64 randomFor(const Port &port, uint64_t seed) {
 }
 
 /// Scalars are often sizes, so all but the first seed keep them small.
-std::vector<APInt> inputsFor(const Port &port, uint64_t seed, std::mt19937_64 &random) {
+std::vector<APInt> inputsFor(const Port &port, uint64_t count, uint64_t seed,
+                             std::mt19937_64 &random) {
   if (port.passing == Port::Passing::Stream || port.passing == Port::Passing::Return)
     return {};
-  uint64_t count = 1;
-  for (const uint64_t size : port.shape)
-    count *= size == 0 ? wordsBehindPointer : size;
   // A streamed output moves whole, with zeros where the kernel writes nothing.
   if (port.isWritten && (port.protocol == Protocol::Axis || port.protocol == Protocol::Fifo))
     return {count, APInt::getZero(port.element.bits)};
@@ -103,7 +101,7 @@ PassChecker::Trial PassChecker::run(const Kernel &kernel, uint64_t seed, uint64_
   for (unsigned call = 0; call < callsInTrial; ++call) {
     PortData &data = trial.results.emplace_back();
     for (const Port &port : kernel.ports)
-      data[dataName(port)] = inputsFor(port, seed, randoms[&port]);
+      data[dataName(port)] = inputsFor(port, words.at(port.name), seed, randoms[&port]);
     for (const Port &port : kernel.ports)
       if (port.promised && port.promised->signedBits() < 64)
         for (APInt &word : data[dataName(port)])
@@ -122,6 +120,11 @@ void PassChecker::record(const Kernel &kernel) {
         return port.memory && simulatedElements(port) > largestArray;
       }))
     return;
+  for (const Port &port : kernel.ports) {
+    uint64_t &count = words[port.name] = 1;
+    for (const uint64_t size : port.shape)
+      count *= size == 0 ? wordsBehindPointer : size;
+  }
   unsigned overruns = 0;
   for (uint64_t seed = 0; seed < mostAttempts && trials.size() < wantedTrials && overruns < 3;
        ++seed) {

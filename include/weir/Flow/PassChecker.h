@@ -27,6 +27,8 @@ private:
   /// A graph that a pass left as it was need not run again.
   std::string lastChecked;
   std::vector<Trial> trials;
+  /// The words at each port when the trials were recorded. A pass may lift the depth of a pointer.
+  std::map<std::string, uint64_t> words;
 };
 
 } // namespace weir

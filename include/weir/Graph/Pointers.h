@@ -30,6 +30,14 @@ inline bool isVolatileStream(const Port &port) {
   return port.isVolatile && port.channel != nullptr;
 }
 
+/// A streamed array whose declaration gives no size.
+inline bool isStreamedPointer(const Port &port) {
+  return (port.protocol == Protocol::Axis || port.protocol == Protocol::Fifo) &&
+         !port.shape.empty() &&
+         (port.passing == Port::Passing::Pointer ||
+          port.declaration.find("$[]") != std::string::npos);
+}
+
 /// The bytes of one transfer on `m_axi`. An element whose size is no power of two takes several.
 inline unsigned beatBytes(const Port &port) { return port.element.bytes & -port.element.bytes; }
 inline unsigned beatsPerElement(const Port &port) { return port.element.bytes / beatBytes(port); }

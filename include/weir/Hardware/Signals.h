@@ -49,15 +49,13 @@ struct AxisField {
 std::vector<AxisField> axisFields(const Port &port);
 
 /// The ports behind one set of `m_axi_NAME_` signals. A port's base address must be a multiple of
-/// `masterElementBytes`; elements narrower than the bus travel as narrow transfers.
+/// `beatBytes`; beats narrower than the bus travel as narrow transfers.
 struct MasterBundle {
   std::string name;
   unsigned dataBits = 32;
   std::vector<const Port *> ports;
 };
 std::vector<MasterBundle> masterBundles(const Kernel &kernel);
-/// The distance between elements in memory: their size, rounded up to a power of two.
-unsigned masterElementBytes(const Port &port);
 
 /// The registers behind one set of `s_axi_NAME_` signals.
 struct LiteBundle {

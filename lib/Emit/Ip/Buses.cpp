@@ -1,5 +1,7 @@
 #include "Buses.h"
 
+#include "weir/Graph/Pointers.h"
+
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
@@ -121,9 +123,8 @@ private:
       return std::to_string(value);
     };
     // An interconnect that is not told of narrow bursts is built without support for them.
-    const bool isNarrow = llvm::any_of(bundle.ports, [&](const Port *port) {
-      return 8 * masterElementBytes(*port) < bundle.dataBits;
-    });
+    const bool isNarrow = llvm::any_of(
+        bundle.ports, [&](const Port *port) { return 8 * beatBytes(*port) < bundle.dataBits; });
     bus.parameters = {{"NUM_READ_OUTSTANDING", most(&Port::readsOutstanding)},
                       {"NUM_WRITE_OUTSTANDING", most(&Port::writesOutstanding)},
                       {"MAX_READ_BURST_LENGTH", most(&Port::maxReadBurst)},

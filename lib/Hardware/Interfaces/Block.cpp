@@ -5,6 +5,7 @@
 #include "AxiLite.h"
 #include "Hardware/Pipelines/Segment.h"
 #include "ScalarPorts.h"
+#include "weir/Analysis/Uses.h"
 #include "weir/Schedule/Schedule.h"
 
 #include <fmt/format.h>
@@ -26,6 +27,9 @@ bool needsCallsApart(const Kernel &kernel, const Port &port) {
   };
   if (port.channel != nullptr)
     return false;
+  // Overlapping calls take each scalar once, and give each once.
+  if (isScalar && port.isVolatile && accessesOf(kernel.body->top, *port.memory).size() > 1)
+    return true;
   return protocol == Protocol::Ack || protocol == Protocol::Handshake ||
          (protocol == Protocol::Valid && hasInputPins(port)) ||
          (isScalar && port.isWritten && (port.isRead || llvm::any_of(kernel.body->top, loadsIt)));

@@ -269,8 +269,6 @@ std::vector<AxisField> axisFields(const Port &port) {
   return fields;
 }
 
-unsigned masterElementBytes(const Port &port) { return beatBytes(port); }
-
 std::vector<MasterBundle> masterBundles(const Kernel &kernel) {
   std::vector<MasterBundle> bundles;
   for (const Port &port : kernel.ports) {

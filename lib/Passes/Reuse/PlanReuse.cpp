@@ -1,6 +1,7 @@
 #include "BufferChoice.h"
 #include "EarlyEnds.h"
 #include "Normalize.h"
+#include "weir/Graph/Pointers.h"
 #include "weir/Passes/Dataflow.h"
 #include "weir/Passes/Reuse.h"
 
@@ -151,6 +152,14 @@ private:
   /// Without inference, the order of the source's own counters may show only once they are solved.
   void connectPort(Memory &memory) {
     const Port &port = *memory.port;
+    // `depth=` sizes a buffer. Where none is needed, it must not cut the stream short either.
+    if (isStreamedPointer(port)) {
+      const uint64_t depth = std::exchange(memory.dimensions.front().size, 0);
+      attempt(memory, &Planner::streamWithoutBound);
+      if (port.channel)
+        return;
+      memory.dimensions.front().size = depth;
+    }
     attempt(memory, &Planner::streamPort);
     if (!port.channel)
       attempt(memory, &Planner::streamPort, true);
@@ -432,6 +441,20 @@ private:
                                    memory.name))
                .note(memory.port->location, "declared here")
                .help("use one array for each direction, and write each from one task"));
+  }
+
+  bool streamWithoutBound(ArrayUse &use) {
+    Port &port = *use.memory.port;
+    const bool hasEnd = port.endsEarly || !use.frame.isConstant() ||
+                        use.frame.largest() < usableSize(use.memory, 0);
+    const bool passesDepth = use.frame.largest() > port.shape.front();
+    if (use.users.size() != 1 || !hasEnd || !passesDepth)
+      return false;
+    const BufferChoice choice = serve(use, use.users.front(), 1, Source::StreamPort);
+    if (!choice.plan || choice.form != BufferChoice::Form::InOrder || !streamPort(use))
+      return false;
+    port.shape.front() = 0;
+    return true;
   }
 
   bool streamPort(ArrayUse &use) {
