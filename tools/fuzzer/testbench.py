@@ -97,6 +97,8 @@ def testbench_for(kernels: list[Kernel]) -> str:
     code += f"for (call = 0; call < {oracle.calls}; ++call) {{\n" + "".join(map(modelled, kernels))
     code += f"for (int turn = 0; turn < {oracle.turns}; ++turn) " * (oracle.turns > 1)
     code += f"kernel({', '.join(argument(prefix, port, 1) for prefix, port in ports)});\n"
+    # An `hls::task` takes its input only while the testbench waits for its output.
+    ports.sort(key=lambda each: each[1].kind == "input stream")
     code += "".join(compared(prefix + port.name, port) for prefix, port in ports) + "}\n}\n"
     # Unoptimised, the model makes every access that its text does.
     head = "#pragma clang optimize off\n#define WEIR_FEW_HEADERS\n"

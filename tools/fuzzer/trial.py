@@ -57,7 +57,7 @@ class Trial:
     stall: int = 0
     headers: Path | None = None
     round_trip: bool = False
-    seconds: int = 600
+    seconds: int = 120
 
     def execute(self, *words: str | Path) -> tuple[int, str]:
         """A command that runs out of time ends like one that was killed."""
