@@ -6,6 +6,7 @@
 #include <llvm/ADT/SetVector.h>
 
 #include <random>
+#include <set>
 
 namespace weir {
 namespace {
@@ -52,7 +53,8 @@ public:
 
   /// What the guards have been seen to depend on.
   llvm::SetVector<const Op *> inputs;
-  llvm::SetVector<uint64_t> constants;
+  /// The usual set reserves two values of its key, -1 and -2.
+  llvm::SetVector<uint64_t, std::vector<uint64_t>, std::set<uint64_t>> constants;
 
 private:
   PartialWord valueOf(const Op *op) {
