@@ -20,9 +20,7 @@ bool Pitch::divides(const Polynomial::Product &product) const {
   return std::includes(product.begin(), product.end(), inputs.begin(), inputs.end());
 }
 
-bool Pitch::isWhole() const {
-  return (extra * unit).denominator() == 1;
-}
+bool Pitch::isWhole() const { return (extra * unit).denominator() == 1; }
 
 Polynomial Pitch::length() const {
   Polynomial sum{{{inputs, unit}}};

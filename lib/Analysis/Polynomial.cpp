@@ -11,7 +11,8 @@ constexpr unsigned deepest = 8;
 
 Fraction fractionOf(Wide value) {
   constexpr int64_t digit = int64_t{1} << 62;
-  return (Fraction(static_cast<int64_t>(value / digit)) * digit) + static_cast<int64_t>(value % digit);
+  return (Fraction(static_cast<int64_t>(value / digit)) * digit) +
+         static_cast<int64_t>(value % digit);
 }
 
 Polynomial constantOf(const Fraction &value) {
@@ -79,7 +80,8 @@ private:
   Polynomial ofTrend(Op &op) {
     if (op.is(Opcode::Select) || op.is(Opcode::Or) ||
         (op.opcode >= Opcode::UMin && op.opcode <= Opcode::SMax))
-      return op.type.isFloat ? Polynomial{} : steeper(of(op.operands.end()[-2]), of(op.operands.back()));
+      return op.type.isFloat ? Polynomial{}
+                             : steeper(of(op.operands.end()[-2]), of(op.operands.back()));
     const auto form = decode(op);
     return form ? of(*form) : Polynomial{};
   }

@@ -104,7 +104,8 @@ std::optional<Digit> digitOf(const Op &op) {
     return std::nullopt;
   if (term.divisor > INT32_MAX || term.modulus > Wide{INT32_MAX} + 1)
     return std::nullopt;
-  return Digit{term.operand, static_cast<int64_t>(term.divisor), static_cast<int64_t>(term.modulus)};
+  return Digit{term.operand, static_cast<int64_t>(term.divisor),
+               static_cast<int64_t>(term.modulus)};
 }
 
 } // namespace weir

@@ -127,13 +127,15 @@ bool neverRepeats(const Placed &access) {
         continue;
       const bool isConstant = stride && stride->terms.size() == 1 && stride->terms.contains({});
       const Fraction step = isConstant ? stride->terms.at({}).magnitude() : 0;
-      if (!stride || !((isConstant && largestSpan && step >= *largestSpan) || stride->terms == span.terms))
+      if (!stride ||
+          !((isConstant && largestSpan && step >= *largestSpan) || stride->terms == span.terms))
         return false;
       span = {};
       if (isConstant)
         span.add(expand(countOf(*loop)), step);
       const auto trips = mostTrips(*loop, INT64_MAX);
-      largestSpan = isConstant && trips ? std::optional(step * static_cast<int64_t>(*trips)) : std::nullopt;
+      largestSpan =
+          isConstant && trips ? std::optional(step * static_cast<int64_t>(*trips)) : std::nullopt;
       digits.insert(loop);
     }
   }

@@ -91,8 +91,7 @@ std::optional<Cut> findDivision(const Linear::Term &term, Loop &loop) {
     return cutInto(loop, linearize(atom.operands[1]));
   const Fraction slope = trendOf({0, {{term.atom, term.isSigned, 1}}}).coefficientOf(loop.index);
   const auto length = slope > 0 ? (1 / slope).asInteger() : std::nullopt;
-  if (!length ||
-      linearize(loop.count()) == Linear{*length})
+  if (!length || linearize(loop.count()) == Linear{*length})
     return std::nullopt;
   return cutInto(loop, {*length});
 }
