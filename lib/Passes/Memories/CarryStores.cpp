@@ -1,3 +1,4 @@
+#include "Forwarding.h"
 #include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Linear.h"
 #include "weir/Analysis/Uses.h"
@@ -133,12 +134,6 @@ public:
   using Rewriter::Rewriter;
 
 private:
-  struct Source {
-    Op *variable = nullptr;
-    /// For a load that was not served ahead of the loop: that nothing was stored for it yet.
-    Op *isEarly = nullptr;
-  };
-
   Op *isBelow(Op *value, int64_t bound) {
     constexpr unsigned width = 64;
     return bound == 1 ? build.equals(value, 0)
@@ -184,37 +179,28 @@ private:
                            fmt::format("{}_back{}", forwarding.origin->memory->name, place + 1));
       origins.insert(forwarding.origin);
       for (const auto &[load, distance, isPreloaded] : forwarding.loads)
-        served[load] = {queue[distance - 1], isPreloaded ? nullptr : isBelow(loop.index, distance)};
+        served[load] = {isPreloaded ? build.boolean(true)
+                                    : build.bitNot(isBelow(loop.index, distance)),
+                        queue[distance - 1]};
     }
     rewriteRegion(old.body);
     for (const auto [forwarding, queue] : llvm::zip(found, queues)) {
       Op *origin = forwarding.origin;
-      Op *newer = map(origin->is(Opcode::Store) ? origin->storedValue() : origin);
-      for (Op *variable : queue)
-        Builder::setNext(variable, std::exchange(newer, variable));
+      shiftInto(queue, map(origin->is(Opcode::Store) ? origin->storedValue() : origin));
     }
     closeLoop(old);
   }
 
   Op *rewrite(Op &old) override {
-    const auto [variable, isEarly] = served.lookup(&old);
-    if (!variable && origins.contains(&old)) {
-      Op origin = prototypeOf(old);
-      origin.predicate = build.boolean(true);
-      return build.create(std::move(origin));
-    }
-    if (!variable)
-      return copy(old);
-    if (!isEarly)
-      return variable;
-    Op load = prototypeOf(old);
-    load.predicate = build.bitAnd(load.predicate, isEarly);
-    return load.predicate->isZero()
-               ? variable
-               : build.select(isEarly, build.create(std::move(load)), variable);
+    if (const auto found = served.find(&old); found != served.end())
+      return forwardTo(build, prototypeOf(old), found->second);
+    Op op = prototypeOf(old);
+    if (origins.contains(&old))
+      op.predicate = build.boolean(true);
+    return build.create(std::move(op));
   }
 
-  llvm::DenseMap<const Op *, Source> served;
+  llvm::DenseMap<const Op *, Forwarded> served;
   OpSet origins;
 };
 

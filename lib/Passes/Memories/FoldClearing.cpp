@@ -1,3 +1,4 @@
+#include "Forwarding.h"
 #include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Linear.h"
 #include "weir/Analysis/Uses.h"
@@ -99,9 +100,7 @@ private:
     Op *isFirst = build.boolean(true);
     for (const Loop *loop : found->second.repeats)
       isFirst = build.bitAnd(isFirst, build.equals(map(loop->index), 0));
-    Op load = prototypeOf(old);
-    load.predicate = build.bitAnd(load.predicate, build.bitNot(isFirst));
-    return build.select(isFirst, map(found->second.value), build.create(std::move(load)));
+    return forwardTo(build, prototypeOf(old), Forwarded{isFirst, map(found->second.value)});
   }
 
   OpSet dropped;

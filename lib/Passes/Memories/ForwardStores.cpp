@@ -1,3 +1,4 @@
+#include "Forwarding.h"
 #include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Pragmas.h"
@@ -5,6 +6,7 @@
 #include "weir/Passes/Memories.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 
 namespace weir {
 namespace {
@@ -80,14 +82,13 @@ private:
         records[update.load].push_back(addRecord(loop, *update.store, age));
     rewriteRegion(old.body);
     for (const Update &update : updates) {
-      Record newer = map(update.store->operands);
-      newer.insert(newer.begin(), map(update.store->predicate));
-      for (const Record &record : records[update.load]) {
-        for (auto [variable, value] : llvm::zip(record, newer))
-          if (variable->is(Opcode::Variable))
-            Builder::setNext(variable, value);
-        newer = record;
-      }
+      Record newest = map(update.store->operands);
+      newest.insert(newest.begin(), map(update.store->predicate));
+      for (const auto [part, value] : llvm::enumerate(newest))
+        if (records[update.load].front()[part]->is(Opcode::Variable))
+          shiftInto(llvm::map_to_vector(records[update.load],
+                                        [&](const Record &record) { return record[part]; }),
+                    value);
       const Memory *memory = update.load->memory;
       const auto kind = DependenceFact::Kind::ReadAfterWrite;
       std::erase_if(old.info->dependences, [&](const DependenceFact &fact) {
@@ -120,7 +121,7 @@ private:
     if (found == records.end())
       return copy(old);
     Op load = prototypeOf(old);
-    llvm::SmallVector<Op *, storesInFlight> hits;
+    llvm::SmallVector<Forwarded, storesInFlight> stores;
     for (const Record &record : found->second) {
       Op *isHit = record[0];
       for (auto [read, written] : llvm::zip(load.operands, llvm::drop_begin(record, 2))) {
@@ -128,13 +129,9 @@ private:
         isHit = build.bitAnd(isHit, build.compare(Opcode::Eq, build.resize(read, width),
                                                   build.resize(written, width)));
       }
-      hits.push_back(isHit);
-      load.predicate = build.bitAnd(load.predicate, build.bitNot(isHit));
+      stores.push_back({isHit, record[1]});
     }
-    Op *value = build.create(std::move(load));
-    for (auto [isHit, record] : llvm::reverse(llvm::zip(hits, found->second)))
-      value = build.select(isHit, record[1], value);
-    return value;
+    return forwardTo(build, std::move(load), stores);
   }
 
   /// For each load, newest first.

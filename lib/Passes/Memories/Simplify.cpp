@@ -1,3 +1,4 @@
+#include "Forwarding.h"
 #include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Predicates.h"
@@ -199,7 +200,7 @@ private:
   Op *forward(Op load, const Lanes &lanes) {
     load.lanes = lanes;
     const Op *wanted = load.predicate;
-    llvm::SmallVector<Op *> stores;
+    llvm::SmallVector<Forwarded> stores;
     Op *value = nullptr;
     const llvm::ArrayRef<Op *> earlier = history[load.memory];
     for (Op *access : llvm::reverse(earlier.take_back(farthestAccess))) {
@@ -213,14 +214,10 @@ private:
         continue;
       if (!isSame)
         break;
-      stores.push_back(access);
-      load.predicate = build.bitAnd(load.predicate, build.bitNot(access->predicate));
+      stores.push_back({access->predicate, access->storedValue()});
+      skipWhereHit(build, load, stores.back());
     }
-    if (!value)
-      value = remember(build.create(std::move(load)));
-    for (const Op *store : llvm::reverse(stores))
-      value = build.select(store->predicate, store->storedValue(), value);
-    return value;
+    return chooseNewest(build, stores, value ? value : remember(build.create(std::move(load))));
   }
 
   DeadStores deadStores;
