@@ -196,7 +196,7 @@ private:
       const Polynomial trend = trendOf(form);
       std::vector<double> &steps = access.steps.emplace_back(loops.size());
       for (const auto [step, whole, loop] : llvm::zip(steps, address, loops)) {
-        step = loop->index ? trend.coefficientOf(loop->index) : 0;
+        step = loop->index ? static_cast<double>(trend.coefficientOf(loop->index)) : 0;
         whole = (whole * static_cast<double>(dimension.size)) + step;
       }
       for (const Linear::Term &term : form.terms) {
