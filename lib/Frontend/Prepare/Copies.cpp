@@ -225,7 +225,8 @@ private:
       markVolatile(ends.from ? 2 : 1);
   }
 
-  /// Of the last `count` accesses, those that are not of a local variable.
+  /// Of the last `count` accesses, those that are not of a local variable. Only the first member of
+  /// an element is marked, so that the others join it in one access.
   void markVolatile(unsigned count) {
     for (llvm::Instruction *access = &*builder.GetInsertPoint(); count != 0;) {
       access = access->getPrevNode();
@@ -237,7 +238,6 @@ private:
         load->setVolatile(true);
       else
         llvm::cast<llvm::StoreInst>(access)->setVolatile(true);
-      access->setMetadata(volatileCopyTag, llvm::MDNode::get(program.context, {}));
     }
   }
 

@@ -40,9 +40,6 @@ enum : int {
 /// Metadata on the parts of a copy whose length or type is unknown. It may run from member to
 /// member, and move pointers as integers.
 inline constexpr llvm::StringLiteral rawCopyTag = "weir.copy";
-/// On the first load and store of each element that a volatile copy moves. Only those are volatile,
-/// so that the other members join them in one access.
-inline constexpr llvm::StringLiteral volatileCopyTag = "weir.volatile";
 
 /// A null `result` means void.
 llvm::CallInst *createMarker(llvm::IRBuilderBase &builder, Marker marker, llvm::Type *result,

@@ -103,7 +103,7 @@ private:
     isDone = true;
 
     const Parameter &parameter = lifting.signature.parameters[port];
-    if (access.isVolatile() && !access.hasMetadata(volatileCopyTag) &&
+    if (access.isVolatile() &&
         (parameter.element->leaves() != 1 ||
          leavesOf(*parameter.element).front().shape->storageBits != 8 * size))
       use.partialAccess = &access;
