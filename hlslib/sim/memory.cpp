@@ -1,12 +1,23 @@
-// `ap_memory`: a RAM for each bank of an array, with whichever signals the design has.
+// `ap_memory` and `bram`: a RAM for each bank of an array, with whichever signals the design has.
 #include "bank.h"
 #include "bench.h"
 
+#include <algorithm>
 #include <cinttypes>
 
 namespace weir {
 namespace sim {
 namespace {
+
+struct PinNames {
+  const char *address, *enable, *writeEnable, *d, *q;
+  bool countsBytes;
+};
+
+constexpr PinNames pinNames[] = {{"_address0", "_ce0", "_we0", "_d0", "_q0", false},
+                                 {"_address1", "_ce1", "_we1", "_d1", "_q1", false},
+                                 {"_Addr_A", "_EN_A", "_WEN_A", "_Din_A", "_Dout_A", true},
+                                 {"_Addr_B", "_EN_B", "_WEN_B", "_Din_B", "_Dout_B", true}};
 
 class RamAgent : public Agent {
 public:
@@ -14,16 +25,21 @@ public:
       : Agent(bench), argument(argument), bank(std::move(bank)),
         written(bytesFor(argument.port.bits)) {
     const Port &port = argument.port;
-    for (const std::string index : {"0", "1"}) {
-      RamPort side{bench.output(name + "_address" + index), bench.output(name + "_ce" + index),
-                   bench.output(name + "_we" + index),      bench.output(name + "_d" + index),
-                   bench.input(name + "_q" + index),        written};
+    for (const PinNames &names : pinNames) {
+      RamPort side{bench.output(name + names.address),
+                   bench.output(name + names.enable),
+                   bench.output(name + names.writeEnable),
+                   bench.output(name + names.d),
+                   bench.input(name + names.q),
+                   written};
       if (!side.enable)
         continue;
       if (side.writeEnable)
-        Bench::require(side.d, name + "_d" + index, &port, port.bits);
+        Bench::require(side.d, name + names.d, &port, port.bits);
       if (side.q)
-        Bench::require(side.q, name + "_q" + index, &port, port.bits);
+        Bench::require(side.q, name + names.q, &port, port.bits);
+      side.addressStep = names.countsBytes ? std::max(side.q.width, side.d.width) / 8 : 1;
+      side.registers.assign(port.readLatency, written);
       sides.push_back(side);
     }
     // Writes through two ports, or to several banks, have no order within a cycle.
@@ -42,7 +58,7 @@ public:
   void drive() override {
     for (RamPort &side : sides) {
       if (side.answer == Answer::Word && side.q)
-        side.q.write(side.word.data(), 0, argument.port.bits);
+        side.q.write(side.registers.back().data(), 0, argument.port.bits);
       else if (side.answer == Answer::Garbage)
         side.q.scramble(bench.random);
       side.answer = Answer::Held;
@@ -73,18 +89,22 @@ private:
     Pin address, enable, writeEnable, d, q;
     Bytes word;
     Answer answer = Answer::Garbage;
-    uint64_t element = 0;
+    uint64_t element = 0, addressStep = 1;
+    /// The words on their way to `q`, newest first. They move only while `enable` is high.
+    std::vector<Bytes> registers = {};
   };
 
   /// Reading outside the array is harmless until the word is used.
   void read(RamPort &side) {
-    side.element = bank.elementAt(side.address.get());
+    side.element = bank.elementAt(side.address.get() / side.addressStep);
     const bool exists = bench.isInCall && side.element < argument.size;
     if (exists)
       argument.load(side.element, side.word.data());
     // The same garbage for the same address, so that a stuck design's state repeats.
     else
       Random(side.address.get()).fill(side.word.data(), side.word.size());
+    std::rotate(side.registers.begin(), side.registers.end() - 1, side.registers.end());
+    side.registers.front() = side.word;
     side.answer = Answer::Word;
   }
 
@@ -98,6 +118,9 @@ private:
       bench.violation(&port, format("it writes at %s = %" PRIu64 ", %s", side.address.name.c_str(),
                                     side.address.get(),
                                     port.isWritten ? "outside the array" : "to an input"));
+    if (side.writeEnable.width > 1 && side.writeEnable.width < 64 &&
+        side.writeEnable.get() != (uint64_t{1} << side.writeEnable.width) - 1)
+      bench.violation(&port, side.writeEnable.name + " enables only some bytes of a word");
     side.d.read(written.data(), 0, port.bits);
     argument.store(side.element, written.data(), bench.cycle());
     if (written != side.word)
@@ -120,7 +143,8 @@ bool attachBanks(Bench &bench, Argument &argument, const std::string &name, Layo
   for (uint64_t number = 0; number < countBanks(argument.port, layout); ++number) {
     const Bank bank(argument.port, number, layout);
     const std::string prefix = name + bank.suffix;
-    if (bench.output(prefix + "_ce0") || bench.output(prefix + "_ce1")) {
+    if (std::any_of(std::begin(pinNames), std::end(pinNames),
+                    [&](const PinNames &names) { return bench.output(prefix + names.enable); })) {
       bench.add(new RamAgent(bench, argument, bank, prefix));
       isFound = true;
     } else if (isAllScalars(argument.port, layout)) {

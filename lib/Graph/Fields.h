@@ -38,9 +38,8 @@ concept HasFields = requires { Fields<T>::names; };
 
 WEIR_FIELDS(Kernel, (name, ports, pragmas, memories, channels, loopInfos, taskInfos, lanes, body),
             location, namespaces, symbol, typeDefinitions, sourceFiles, control, controlBundle,
-            pipelinePragma, requestedII, reductions, floatAddLatency, carriedPragmas, calls,
-            topPragmas, overruns);
-WEIR_FIELDS(Pragma, (name), options, location, status, reason, settings, variable, problem, isOwn);
+            pipelinePragma, requestedII, reductions, floatAddLatency, calls, topPragmas, overruns);
+WEIR_FIELDS(Pragma, (name), options, location, settings, variable, problem, isOwn);
 WEIR_FIELDS(Pragma::Option, (), key, value, text);
 WEIR_FIELDS(Port, (name), rtlName, location, declaration, passing, protocol, element, shape, isRead,
             isWritten, promised, memory, channel, splits, extents, isRegistered, bundle,
@@ -48,15 +47,13 @@ WEIR_FIELDS(Port, (name), rtlName, location, declaration, passing, protocol, ele
             readsOutstanding, writesOutstanding, isVolatile, isReinterpreted, isAddressUsed,
             endsEarly, isSequential, isBram, aliasGroup, pragmas);
 WEIR_FIELDS(Memory, (name, element, dimensions, role), location, isSigned, port, isStatic, contents,
-            requestedSplits, partitionPragmas, allowsAutomaticBanking, isIndexedByUnroll,
-            isPromoted, reuse, storageType, storageImpl, requestedDepth, carriedPragmas, storage,
-            readLatency, isReset, replacement, pragmas);
+            requestedSplits, allowsAutomaticBanking, isIndexedByUnroll, isPromoted, reuse,
+            storageImpl, requestedDepth, storage, readLatency, isReset, replacement, pragmas);
 WEIR_FIELDS(Channel, (name, element, depth), location, port, requestedDepth, sizing, handsOver,
-            members, carriedPragmas, pragmas, isDeclared, isStatic, isSerialized, safeDepth,
-            vitisMargin);
+            members, pragmas, isDeclared, isStatic, isSerialized, safeDepth, vitisMargin);
 WEIR_FIELDS(LoopInfo, (name), indexName, location, pipelinePragma, requestedII, pipelineOff,
-            unrollPragma, unrollFactor, flattenOff, isHelper, maxTripsHint, dependences,
-            carriedPragmas, absorbed, knownTrips, isLeftToFlatten, pragmas, copies, repeatsCall);
+            unrollPragma, unrollFactor, flattenOff, isHelper, maxTripsHint, dependences, absorbed,
+            knownTrips, isLeftToFlatten, pragmas, copies, repeatsCall, plainSums);
 WEIR_FIELDS(TaskInfo, (name), location, after, calls, pragmas);
 WEIR_FIELDS(Lane, (id, count), origin);
 WEIR_FIELDS(Op,

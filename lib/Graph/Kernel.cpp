@@ -36,6 +36,11 @@ std::optional<uint64_t> Loop::constantTrips() const {
   return isCounted() ? count()->asConstant() : std::nullopt;
 }
 
+bool Loop::pollsAhead() const {
+  return op != nullptr && count() == nullptr && repeat->isAllOnes() && !info->pipelineOff &&
+         (info->repeatsCall || info->pipelinePragma != nullptr);
+}
+
 bool Loop::isInnermost() const {
   return llvm::none_of(
       body, [](const Op *inner) { return inner->is(Opcode::Loop) || inner->is(Opcode::Dataflow); });

@@ -26,13 +26,6 @@ bool isAxi(const Op &op) {
   return op.memory->port != nullptr && op.memory->port->protocol == Protocol::AxiMaster;
 }
 
-std::optional<uint64_t> distanceBetweenCalls(const Op &a, const Op &b) {
-  for (const auto &[left, right] : llvm::zip(a.subscripts(), b.subscripts()))
-    if (left->asConstant() && right->asConstant() && left->asConstant() != right->asConstant())
-      return std::nullopt;
-  return 1;
-}
-
 struct SegmentCheck {
   const Schedule &schedule;
   llvm::ArrayRef<Op *> ops;
@@ -40,6 +33,8 @@ struct SegmentCheck {
   const Loop *loop = nullptr;
   /// 0 if the segment does not overlap itself.
   unsigned ii = 0;
+  /// In the place of `loop`, for calls that overlap.
+  const Loop *calls = nullptr;
 
   /// Whether `second`, `distance` iterations on, starts `gap` or more cycles after `first`.
   bool follows(const Op &first, const Op &second, uint64_t distance, unsigned gap) const {
@@ -106,9 +101,10 @@ void SegmentCheck::checkStreamPair(const Op &a, const Op &b) const {
     return;
   if (!areExclusive(a.predicate, b.predicate))
     require(follows(a, b, 0, moves(a) ? 1 : 0), b, "it passes an access of its channel");
-  if (ii != 0)
-    require(follows(b, a, 1, moves(b) ? 1 : 0) && follows(a, b, 1, moves(a) ? 1 : 0), a,
-            "it passes an access of the iteration before");
+  for (const auto &[first, second] : {std::pair{&a, &b}, std::pair{&b, &a}})
+    if (ii != 0 && !(second->is(Opcode::CanWrite) && loop != nullptr && loop->pollsAhead()))
+      require(follows(*first, *second, 1, moves(*first) ? 1 : 0), a,
+              "it passes an access of the iteration before");
 }
 
 void SegmentCheck::checkWordPair(const Op &a, const Op &b) const {
@@ -122,8 +118,7 @@ void SegmentCheck::checkWordPair(const Op &a, const Op &b) const {
     return;
   for (const auto &[first, second] : {std::pair{&a, &b}, std::pair{&b, &a}})
     if (!follows(*first, *second, 1, gapAfter(*first)))
-      if (const auto distance = loop != nullptr ? carriedDistance(*loop, *first, *second)
-                                                : distanceBetweenCalls(a, b))
+      if (const auto distance = carriedDistance(loop != nullptr ? *loop : *calls, *first, *second))
         require(follows(*first, *second, *distance, gapAfter(*first)), *second,
                 "it passes an access of its word in an earlier iteration");
 }
@@ -188,8 +183,8 @@ void checkRegion(const Schedule &schedule, const Region &region) {
 
 void checkSchedule(const Kernel &kernel) {
   const Schedule &schedule = kernel.schedule();
-  if (schedule.callII != 0)
-    SegmentCheck{schedule, kernel.body->top, nullptr, schedule.callII}.run();
+  if (const Loop calls{.info = kernel.calls}; schedule.callII != 0)
+    SegmentCheck{schedule, kernel.body->top, nullptr, schedule.callII, &calls}.run();
   else
     checkRegion(schedule, kernel.body->top);
 }

@@ -84,11 +84,16 @@ void EffectOrder::orderChannel(const Nodes &accesses) {
   const auto polls = [&](unsigned node) { return isPoll(op(node)); };
   if (accesses.size() > maxPairedAccesses || llvm::none_of(accesses, polls))
     return orderQueue(accesses);
+  const bool pollsAhead = problem.loop != nullptr && problem.loop->pollsAhead();
+  const auto keep = [&](unsigned from, unsigned to, uint64_t distance) {
+    if (!pollsAhead || distance == 0 || !op(to).is(Opcode::CanWrite))
+      order(from, to, polls(from) ? 0 : 1, distance);
+  };
   for (const auto [place, later] : llvm::enumerate(accesses))
     for (const unsigned earlier : llvm::ArrayRef(accesses).take_front(place)) {
       const bool areApart = areExclusive(op(earlier).predicate, op(later).predicate);
-      order(earlier, later, polls(earlier) ? 0 : 1, areApart ? 1 : 0);
-      order(later, earlier, polls(later) ? 0 : 1, 1);
+      keep(earlier, later, areApart ? 1 : 0);
+      keep(later, earlier, 1);
     }
 }
 
@@ -160,11 +165,14 @@ void EffectOrder::orderVolatile(const Nodes &accesses) {
 
 void EffectOrder::depend(unsigned from, unsigned to, uint64_t distance) {
   const Op &first = op(from);
+  // Of what one call stores to a scalar port, only the last word counts.
+  const bool isResult =
+      problem.loop != nullptr && problem.loop->info->repeatsCall && !first.isVolatile();
   unsigned latency = 1;
   if (first.is(Opcode::Load))
     latency = busPortOf(first) != nullptr ? problem.nodes[from].latency + 1 : 0;
   else if (op(to).is(Opcode::Store) && first.memory->isRegisters() && distance == 0 &&
-           first.memory->port == nullptr)
+           (first.memory->port == nullptr || isResult))
     latency = 0;
   problem.connect({from, to, latency, distance, Edge::Kind::Memory});
 }

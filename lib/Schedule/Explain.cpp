@@ -140,15 +140,17 @@ Explanation explainOrder(const Op &from, const Op &to, const std::string &lines)
   return result;
 }
 
-Explanation explainVariable(const Op &variable, const Op &next, const std::string &lines) {
+Explanation explainVariable(const LoopInfo &loop, const Op &variable, const Op &next,
+                            const std::string &lines) {
   const std::string name = variable.name.empty() ? "a value" : fmt::format("'{}'", variable.name);
   Explanation result{fmt::format("{} depends on its value in the iteration before{}", name, lines),
                      {{next.location, "the new value is computed here"}},
                      "shorten that computation, or lengthen the clock period"};
-  if (variable.type.isFloat && !variable.name.empty())
-    result.remedy = fmt::format("if it is a sum that may be reordered, '#pragma weir reduce "
-                                "variable={} order=any' (or 'order=exact') gives II=1",
-                                variable.name);
+  for (const std::string &sum : loop.plainSums)
+    if (variable.name == sum || variable.name.starts_with(sum + "_"))
+      result.remedy = fmt::format("if the sum may be reordered, '#pragma weir reduce "
+                                  "variable={} order=any' (or 'order=exact') gives II=1",
+                                  sum);
   return result;
 }
 
@@ -169,7 +171,7 @@ Explanation explainRecurrence(const Problem &problem, llvm::ArrayRef<unsigned> p
     return explainMemory(*problem.loop->info, from, to, lines);
   if (edge.kind == Edge::Kind::Order)
     return explainOrder(from, to, lines);
-  return explainVariable(to, from, lines);
+  return explainVariable(*problem.loop->info, to, from, lines);
 }
 
 } // namespace

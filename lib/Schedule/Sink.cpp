@@ -49,10 +49,14 @@ private:
 };
 
 int64_t Sinker::slackOf(const Component &component) const {
+  // A call that waited for its word in a later stage would hold arguments that have gone stale.
+  const bool waitsAtStart =
+      problem.loop != nullptr && problem.loop->op != nullptr && problem.loop->info->repeatsCall;
   int64_t slack = lastCycle;
   for (const unsigned node : component) {
     const Op &op = *problem.nodes[node].op;
-    const bool isFree = !op.isEffect() || op.is(Opcode::Load) || op.is(Opcode::Read);
+    const bool isFree =
+        !op.isEffect() || op.is(Opcode::Load) || (op.is(Opcode::Read) && !waitsAtStart);
     if (!isFree || (component.size() > 1 && placement.ports.isLimited(op)))
       return 0;
     const unsigned deadline = node == problem.repeat ? placement.ii - 1 : lastCycle;

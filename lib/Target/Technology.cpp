@@ -93,11 +93,4 @@ unsigned dspBlocksOf(const Op &multiply, const Technology &technology) {
   return piecesOf(wide, technology.dspWide) * piecesOf(narrow, technology.dspNarrow);
 }
 
-std::optional<unsigned> portsOf(const Memory &memory) {
-  if (memory.isRegisters() || (memory.role == Memory::Role::Rom && memory.port == nullptr))
-    return std::nullopt;
-  const bool isOnBus = memory.port != nullptr && memory.port->protocol == Protocol::AxiLite;
-  return isOnBus || memory.storageType == "ram_1p" || memory.storageType == "rom_1p" ? 1 : 2;
-}
-
 } // namespace weir

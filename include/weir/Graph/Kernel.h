@@ -20,7 +20,7 @@ struct DependenceFact {
   /// No such dependence spans fewer iterations; nothing means that none is carried at all.
   std::optional<uint64_t> distance;
   /// Set when the user made the promise.
-  Pragma *pragma = nullptr;
+  const Pragma *pragma = nullptr;
 };
 
 /// What is known of a source loop. It outlives the bodies that passes rebuild.
@@ -31,10 +31,10 @@ struct LoopInfo {
   std::string indexName;
   Location location;
 
-  Pragma *pipelinePragma = nullptr;
+  const Pragma *pipelinePragma = nullptr;
   std::optional<unsigned> requestedII;
   bool pipelineOff = false;
-  Pragma *unrollPragma = nullptr;
+  const Pragma *unrollPragma = nullptr;
   /// 0 asks for a full unroll.
   std::optional<uint64_t> unrollFactor;
   bool flattenOff = false;
@@ -42,7 +42,6 @@ struct LoopInfo {
   bool isHelper = false;
   std::optional<uint64_t> maxTripsHint;
   std::vector<DependenceFact> dependences;
-  std::vector<Pragma *> carriedPragmas;
 
   /// The enclosing loops that were merged into this one, outermost first.
   std::vector<const LoopInfo *> absorbed;
@@ -58,6 +57,8 @@ struct LoopInfo {
   uint64_t copies = 0;
   /// Its iterations are the calls of a function, so each takes the kernel's arguments afresh.
   bool repeatsCall = false;
+  /// The floating-point variables that it only adds to, and that no `reduce` pragma names.
+  std::vector<std::string> plainSums;
 };
 
 struct Carried {
@@ -92,6 +93,9 @@ struct Loop {
   std::optional<uint64_t> constantTrips() const;
   /// Whether the body holds no loop or dataflow region.
   bool isInnermost() const;
+  /// Whether `CanWrite` may come before the writes of earlier iterations, which the stream then
+  /// has extra room for. Only an endless pipeline does so, as no call waits for those words.
+  bool pollsAhead() const;
 };
 
 /// Whether `op`, which is used inside `loop`, has its value before the loop starts.
@@ -136,10 +140,10 @@ struct Body {
 struct ReductionRequest {
   enum class Order { Source, Any, Exact };
 
-  /// Matches `Op::name` of a loop's variable, or `Memory::name`.
+  /// For messages. `Op::pragma` and `Memory::pragmas` tell which values belong to it.
   std::string variable;
   Order order = Order::Source;
-  Pragma *pragma = nullptr;
+  const Pragma *pragma = nullptr;
   /// Whether the additions have been reordered.
   bool isApplied = false;
 };
@@ -160,12 +164,11 @@ struct Kernel {
   /// The `s_axilite` bundle that holds the control bits, or empty for pins.
   std::string controlBundle;
   /// `#pragma HLS pipeline` on the top function, and its II.
-  Pragma *pipelinePragma = nullptr;
+  const Pragma *pipelinePragma = nullptr;
   std::optional<unsigned> requestedII;
   std::vector<ReductionRequest> reductions;
   /// The cycles of a float addition that partial sums rely on, or 0.
   unsigned floatAddLatency = 0;
-  std::vector<Pragma *> carriedPragmas;
   /// As `TaskInfo::calls`, for a pipelined function that is in no task or loop.
   LoopInfo *calls = nullptr;
   /// Of the top function, and of the functions that are inlined straight into it.

@@ -14,10 +14,8 @@ struct Channel;
 struct Memory;
 struct Port;
 
-/// A `#pragma` or directive, and what became of it.
+/// A `#pragma` or directive as it was given. `auditPragmas` says what became of it.
 struct Pragma {
-  enum class Status { Honoured, Relaxed, Ignored };
-
   struct Option {
     /// In lower case, also where the source has only the value.
     std::string key;
@@ -31,8 +29,6 @@ struct Pragma {
   /// What follows the name, with constants evaluated and without `variable=`.
   std::string options;
   Location location;
-  Status status = Status::Honoured;
-  std::string reason;
   /// The same as `options`, one by one.
   std::vector<Option> settings;
   /// What `variable=` says, for messages.

@@ -72,20 +72,16 @@ struct Memory {
 
   /// What pragmas asked for each source dimension, or empty.
   std::vector<Split> requestedSplits;
-  std::vector<Pragma *> partitionPragmas;
   bool allowsAutomaticBanking = true;
   /// An explicitly unrolled loop reaches a subscript, which asks for banks rather than reuse.
   bool isIndexedByUnroll = false;
   /// Its words live on as loop variables. No operation names it, but the report still does.
   bool isPromoted = false;
   Reuse reuse = Reuse::Automatic;
-  /// `bind_storage` or `storage_type=`: "ram_2p" and "bram", or empty.
-  std::string storageType;
+  /// `impl=` of `bind_storage`, such as "bram"; or empty.
   std::string storageImpl;
   /// `stream depth=` on an array between tasks.
   std::optional<uint64_t> requestedDepth;
-  /// Pragmas that weir does not act on and repeats in the emitted C++.
-  std::vector<Pragma *> carriedPragmas;
   StorageType storage = StorageType::Automatic;
   /// The cycles from an address to its word, where a pragma gives them; else 0.
   unsigned readLatency = 0;
@@ -117,7 +113,6 @@ struct Channel {
   /// For an array of streams: its members, row-major. Operations on it take one flat
   /// subscript, until unrolling resolves them to the members.
   std::vector<Channel *> members;
-  std::vector<Pragma *> carriedPragmas;
   Pragmas pragmas;
   /// The source declares it as a stream. Weir made any other, and answers for its depth.
   bool isDeclared = false;

@@ -35,7 +35,8 @@ namespace weir {
 ///   their predicates are exclusive. Within the design, stores prefer port 0 and loads port 1.
 /// - `Read` has latency 0. Reads of one channel keep their order, across iterations too, one in
 ///   a cycle unless their predicates are exclusive; so do writes. `CanRead` and `CanWrite` are
-///   later than the access before them, and no later than the one after.
+///   later than the access before them, and no later than the one after; but see
+///   `Loop::pollsAhead`.
 /// - On an `m_axi` port, loads are ordered like the reads of one channel and stores like its
 ///   writes. A `Burst` precedes what it announces, and a read burst follows earlier stores. An
 ///   `inBurst` load has latency 0; another load sends its address in `cycle`, and blocks for its

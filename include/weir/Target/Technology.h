@@ -45,9 +45,7 @@ Significance significanceOf(const Op &value);
 /// The DSP blocks that one instance of a `Mul` or `DotProduct` takes: 0 if it is built from LUTs.
 unsigned dspBlocksOf(const Op &multiply, const Technology &technology);
 
-/// The accesses that each bank of `memory` serves in a cycle, or nothing if there is no limit.
-std::optional<unsigned> portsOf(const Memory &memory);
-/// The most that any RAM has.
+/// The most ports that any RAM has.
 inline constexpr size_t portsOfRam = 2;
 
 } // namespace weir

@@ -175,11 +175,11 @@ std::string writeTopFunction(Unit &unit) {
     writeTasks(unit, *region);
   } else {
     declareStorage(unit, top);
-    if (kernel.schedule().callII != 0)
-      pragmas.push_back(
-          pipelineOf(unit, kernel.pipelinePragma, kernel.requestedII, kernel.schedule().callII));
-    if (kernel.schedule().callII != 0 && kernel.calls != nullptr)
-      writeDependences(unit, *kernel.calls, kernel.body->top);
+    if (const LoopInfo *calls = kernel.calls;
+        calls != nullptr && kernel.schedule()[*calls].ii != 0) {
+      pragmas.push_back(pipelineOf(unit, calls->pipelinePragma, calls->requestedII, 1));
+      writeDependences(unit, *calls, kernel.body->top);
+    }
     writeBlock(unit, top);
   }
   Writer out;

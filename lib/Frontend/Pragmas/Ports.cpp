@@ -593,7 +593,6 @@ private:
            requests[&port].use.reach == PortUse::Reach::Beyond))
         dimensions.front() = 0;
       port.memory = &objects.memoryAt(objects.addPort(storage, port, dimensions, word), 0);
-      port.memory->storageType = requests[&port].storageType;
       port.memory->storage = storageTypeNamed(requests[&port].storageType);
       if (port.protocol == Protocol::Memory)
         port.memory->readLatency = requests[&port].readLatency;

@@ -256,7 +256,7 @@ private:
         attach(memory->pragmas, &pragma);
         for (const auto &[name, kind] : directions)
           if (!source.find("direction") || source.word("direction") == name)
-            info->dependences.push_back({memory, kind, distance, &log.recordOf(pragma)});
+            info->dependences.push_back({memory, kind, distance, &pragma});
       }
   }
 

@@ -37,8 +37,6 @@ void partition(const PragmaUse &use, const Subject &subject, Pragma &pragma, Pra
           isComplete || *factor >= size
               ? Split{Split::Kind::Complete, size}
               : Split{type == "block" ? Split::Kind::Block : Split::Kind::Cyclic, *factor};
-      if (!llvm::is_contained(memory->partitionPragmas, &pragma))
-        memory->partitionPragmas.push_back(&pragma);
     }
   }
   if (most != 0 && dimension > most)
@@ -68,7 +66,6 @@ void bindStorage(const PragmaUse &use, const Subject &subject, Pragma &pragma, P
         "use ram_1p, ram_2p, ram_s2p, ram_t2p, ram_1wnr, rom_1p, rom_2p, rom_np or fifo");
   const unsigned latency = log.readLatency(use);
   for (Memory *memory : subject.memories) {
-    memory->storageType = type;
     memory->storage = storageTypeNamed(type);
     memory->storageImpl = implementation;
     if (latency != 0)

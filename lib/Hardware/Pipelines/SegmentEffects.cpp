@@ -84,7 +84,7 @@ Segment::Value Segment::perform(const Op &op) {
   case Opcode::CanRead:
     return {poll(op, circuit.channels.inlet(*op.channel).stream.valid), schedule[op].cycle};
   case Opcode::CanWrite:
-    return {poll(op, circuit.channels.outlet(*op.channel).stream.ready), schedule[op].cycle};
+    return {poll(op, circuit.channels.hasRoom(*op.channel)), schedule[op].cycle};
   default:
     break;
   }

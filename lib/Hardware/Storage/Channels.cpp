@@ -3,6 +3,31 @@
 #include <fmt/format.h>
 
 namespace weir::hardware {
+namespace {
+
+/// For each stream: the writes that may still be on their way when a later iteration polls it.
+llvm::DenseMap<const Channel *, uint64_t> countWritesInFlight(const Kernel &kernel) {
+  const Schedule &schedule = kernel.schedule();
+  llvm::DenseMap<const Channel *, uint64_t> most;
+  walk(kernel.body->top, [&](const Op &op) {
+    if (!op.is(Opcode::Loop) || !op.loop->isInnermost() || !op.loop->pollsAhead())
+      return;
+    const unsigned ii = schedule[*op.loop->info].ii;
+    for (const Op *poll : op.loop->body) {
+      uint64_t writes = 0;
+      for (const Op *write :
+           poll->is(Opcode::CanWrite) ? llvm::ArrayRef(op.loop->body) : llvm::ArrayRef<Op *>())
+        if (write->is(Opcode::Write) && write->channel == poll->channel &&
+            schedule[*write].cycle >= schedule[*poll].cycle + ii)
+          writes += (schedule[*write].cycle - schedule[*poll].cycle) / ii;
+      if (writes != 0)
+        most[poll->channel] = std::max(most[poll->channel], writes);
+    }
+  });
+  return most;
+}
+
+} // namespace
 
 bool hasOutputSlice(const Kernel &kernel, const Port &port) {
   if (port.protocol != Protocol::Axis || !port.isWritten)
@@ -16,6 +41,7 @@ bool hasOutputSlice(const Kernel &kernel, const Port &port) {
 
 Channels::Channels(Netlist &target, const Kernel &source, const Device &device)
     : netlist(target), kernel(source) {
+  const llvm::DenseMap<const Channel *, uint64_t> inFlight = countWritesInFlight(kernel);
   for (const Channel *channel : usedChannels(kernel.body->top)) {
     netlist.location = channel->location;
     const Port *port = channel->port;
@@ -28,14 +54,32 @@ Channels::Channels(Netlist &target, const Kernel &source, const Device &device)
     }
     const Outlet &end =
         outlets.try_emplace(channel, netlist, channel->name, channel->element.width).first->second;
+    const uint64_t spare = inFlight.lookup(channel);
     if (port != nullptr) {
-      addOutputPort(*port, *channel);
+      addOutputPort(*port, spare == 0 ? end.stream : addQueue(*channel, 2, spare, device).out);
       continue;
     }
-    const Queue queue = buildQueue(channel->name, end.stream, channel->depth, device);
+    const Queue queue = addQueue(*channel, channel->depth, spare, device);
     inlets[channel].stream = queue.out;
     levels[channel] = queue.level;
   }
+}
+
+/// Polls find it full at `depth` words, and it holds `spare` more.
+Queue Channels::addQueue(const Channel &channel, uint64_t depth, uint64_t spare,
+                         const Device &device) {
+  const Stream &in = outlet(channel).stream;
+  const Queue queue = buildQueue(channel.name, in, depth + spare, device);
+  if (spare == 0)
+    return queue;
+  const Bits isHigh = netlist.state(channel.name + "_is_almost_full");
+  const Bits pushes = in.moves();
+  netlist.update(
+      isHigh,
+      select(pushes, isHigh | equal(queue.level, depth - 1), isHigh & ~equal(queue.level, depth)),
+      pushes ^ queue.out.moves());
+  rooms[&channel] = ~isHigh;
+  return queue;
 }
 
 void Channels::addInputPort(const Port &port, const Channel &channel) {
@@ -64,9 +108,8 @@ void Channels::addInputPort(const Port &port, const Channel &channel) {
     stream = buildSlice(name + "_slice", stream);
 }
 
-void Channels::addOutputPort(const Port &port, const Channel &channel) {
+void Channels::addOutputPort(const Port &port, Stream stream) {
   const std::string &name = port.rtlName;
-  Stream stream = outlet(channel).stream;
   if (port.protocol < Protocol::Memory) {
     stream.accept(netlist.input(name + "_ap_ack"));
     // Where nothing says that a word is new, the pins must keep the last one.

@@ -11,13 +11,18 @@ public:
 
   Inlet &inlet(const Channel &channel) { return inlets.at(&channel); }
   Outlet &outlet(const Channel &channel) { return outlets.at(&channel); }
+  /// What `CanWrite` sees.
+  Bits hasRoom(const Channel &channel) {
+    return rooms.contains(&channel) ? rooms.at(&channel) : outlet(channel).stream.ready;
+  }
 
   /// Connects the operations. Returns whether every word for the ports has left the design.
   Bits finish();
 
 private:
   void addInputPort(const Port &port, const Channel &channel);
-  void addOutputPort(const Port &port, const Channel &channel);
+  void addOutputPort(const Port &port, Stream stream);
+  Queue addQueue(const Channel &channel, uint64_t depth, uint64_t spare, const Device &device);
   void addProbes();
 
   Netlist &netlist;
@@ -25,6 +30,7 @@ private:
   std::map<const Channel *, Inlet> inlets;
   std::map<const Channel *, Outlet> outlets;
   std::map<const Channel *, Bits> levels;
+  std::map<const Channel *, Bits> rooms;
   std::vector<Bits> leaving;
 };
 

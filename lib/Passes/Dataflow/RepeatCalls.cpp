@@ -78,6 +78,12 @@ std::optional<Obstacle> findObstacle(const Kernel &kernel, const Op &region) {
   return std::nullopt;
 }
 
+/// Only a loop polls ahead of its writes, and forwards its stores to the loads that follow.
+bool gainsInLoop(const Op *op) {
+  return op->is(Opcode::CanWrite) ||
+         (op->is(Opcode::Store) && op->memory->isStatic && !op->memory->isRegisters());
+}
+
 class Repeater : public Rewriter {
 public:
   using Rewriter::Rewriter;
@@ -87,6 +93,11 @@ private:
     if (&old != &kernel.body->top)
       return Rewriter::rewriteRegion(old);
     const Op &region = *old.back();
+    if (!region.is(Opcode::Dataflow)) {
+      build.beginLoop(*kernel.calls, build.boolean(true), nullptr);
+      Rewriter::rewriteRegion(old);
+      return build.endLoop();
+    }
     llvm::SmallVector<Task *> tasks;
     for (const Task *task : region.tasks) {
       TaskInfo &info = *task->info;
@@ -116,11 +127,19 @@ private:
 } // namespace
 
 void repeatCalls(Kernel &kernel, PassContext &context) {
-  // The top function only wraps a pipelined one.
+  const auto repeat = [&] {
+    Repeater(kernel).run();
+    if (context.infer)
+      runNested(forwardStores, kernel, context);
+  };
+  // The top function is pipelined, or only wraps one that is.
   if (kernel.control == BlockProtocol::None && kernel.calls != nullptr &&
-      kernel.pipelinePragma == nullptr && !holdsLoop(kernel.body->top)) {
-    kernel.pipelinePragma = kernel.calls->pipelinePragma;
+      !holdsLoop(kernel.body->top)) {
+    const bool repeats =
+        llvm::any_of(kernel.body->top, gainsInLoop) && llvm::none_of(kernel.ports, marksCalls);
+    kernel.pipelinePragma = repeats ? nullptr : kernel.calls->pipelinePragma;
     kernel.requestedII = kernel.calls->requestedII;
+    return repeats ? repeat() : void();
   }
   const auto isPipelined = [](const Task *task) {
     return task->info->calls != nullptr && !holdsLoop(task->body);
@@ -129,12 +148,8 @@ void repeatCalls(Kernel &kernel, PassContext &context) {
     if (llvm::none_of(region->tasks, isPipelined))
       continue;
     const std::optional<Obstacle> obstacle = findObstacle(kernel, *region);
-    if (!obstacle) {
-      Repeater(kernel).run();
-      if (context.infer)
-        runNested(forwardStores, kernel, context);
-      return;
-    }
+    if (!obstacle)
+      return repeat();
     for (const Task *task : llvm::make_filter_range(region->tasks, isPipelined))
       context.diagnostics.report(warning("ii-missed", task->info->calls->location,
                                          fmt::format("calls of '{}' do not overlap, as {}",

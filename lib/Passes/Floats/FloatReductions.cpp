@@ -220,7 +220,28 @@ void decline(const ReductionRequest &request, const std::string &reason, PassCon
           .help("sum into a scalar with '+=' or '-=', and name that in the pragma"));
 }
 
+/// Once additions are lowered, the scheduler could no longer tell where a pragma would help.
+void notePlainSums(Kernel &kernel) {
+  walk(kernel.body->top, [&](const Op &op) {
+    if (!op.is(Opcode::Loop))
+      return;
+    for (const Carried &carried : op.loop->carried) {
+      const Op &variable = *carried.variable;
+      if (variable.name.empty() || (variable.pragma && variable.pragma->name == "reduce") ||
+          !accumulates(carried))
+        continue;
+      // The pragma would name the array whose element this was.
+      const auto array = llvm::find_if(kernel.memories, [&](const Memory &memory) {
+        return memory.isPromoted && memory.location == variable.location;
+      });
+      op.loop->info->plainSums.emplace_back(array != kernel.memories.end() ? array->name
+                                                                           : variable.name);
+    }
+  });
+}
+
 void applyRequests(Kernel &kernel, PassContext &context, bool audits) {
+  notePlainSums(kernel);
   for (ReductionRequest &request : kernel.reductions) {
     if (request.order == Order::Source)
       continue;

@@ -22,7 +22,7 @@ SumChain::SumChain(const Kernel &kernel, const ReductionRequest &request)
   walk(kernel.body->top, [&](const Op &op) {
     if (op.is(Opcode::Loop))
       for (const Carried &carried : op.loop->carried)
-        if (accumulates(carried)) {
+        if (isVersion(*carried.variable) && accumulates(carried)) {
           variables.push_back(&carried);
           descendants.insert_range(std::array{carried.variable, carried.result});
         }
@@ -54,10 +54,7 @@ llvm::SmallVector<Op *, 2> SumChain::linksOf(const Op &op) const {
   return links;
 }
 
-/// Whether a trip can leave the variable as it was, with terms added.
-bool SumChain::accumulates(const Carried &carried) const {
-  if (!isVersion(*carried.variable))
-    return false;
+bool accumulates(const Carried &carried) {
   llvm::SmallVector<std::pair<const Op *, unsigned>> pending{{carried.next, false}};
   llvm::DenseSet<std::pair<const Op *, unsigned>> seen;
   while (!pending.empty()) {
@@ -70,7 +67,8 @@ bool SumChain::accumulates(const Carried &carried) const {
       pending.emplace_back(operand, hasAdded != 0 || isAddition(*op));
     if (op->is(Opcode::Result))
       for (const Carried &inner : op->loop->carried)
-        if (inner.result == op && accumulates(inner))
+        if (inner.result == op && inner.variable->pragma == carried.variable->pragma &&
+            accumulates(inner))
           pending.emplace_back(inner.initial, true);
   }
   return false;

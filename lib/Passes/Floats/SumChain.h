@@ -20,7 +20,6 @@ public:
 
 private:
   bool isVersion(const Op &op) const { return op.type.isFloat && op.pragma == pragma; }
-  bool accumulates(const Carried &carried) const;
   void join(const Op *seed);
 
   const Pragma *pragma;
@@ -30,5 +29,8 @@ private:
   std::vector<unsigned> otherUses;
   std::optional<Type> summed;
 };
+
+/// Whether a trip can leave a floating-point variable as it was, with terms added.
+bool accumulates(const Carried &carried);
 
 } // namespace weir

@@ -49,7 +49,7 @@ const DependenceFact *findFact(const Loop &loop, const Memory &memory, Kind kind
 /// A promise made for one loop says nothing of the loops around it.
 DependenceFact bestFact(Loops nest, const Memory &memory, Kind kind) {
   uint64_t distance = provedDistance(nest, memory, kind);
-  Pragma *pragma = nullptr;
+  const Pragma *pragma = nullptr;
   const DependenceFact *promise = findFact(*nest.back(), memory, kind);
   const bool outerLoopsAgree = llvm::all_of(nest.drop_back(), [&](const Loop *loop) {
     const DependenceFact *fact = findFact(*loop, memory, kind);

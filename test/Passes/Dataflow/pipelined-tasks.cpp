@@ -7,6 +7,7 @@
 // RUN: %weir verify %s --top core --tb %S/Inputs/pipelined_tasks_tb.cpp -o %t/core \
 // RUN:   --stall 40 --stages source,rtl
 // RUN: %weir compile %s --top wrapper -o %t/wrapper --strict | grep "2 honoured, 0 relaxed"
+// RUN: %weir compile %s --top promised -o %t/promised --strict | grep "2 honoured, 0 relaxed"
 // RUN: %weir compile %s --top looped -o %t/looped --strict | FileCheck %s --check-prefix=LOOPED
 // RUN: %exits 4 %weir compile %s --top started -o %t/started --strict | FileCheck %s --check-prefix=STARTED
 // RUN: %weir compile %s --top handshake -o %t/handshake 2>&1 | FileCheck %s --check-prefix=HANDSHAKE
@@ -43,13 +44,14 @@ static void count(hls::stream<unsigned> &in, hls::stream<unsigned> &out, unsigne
 #pragma HLS pipeline II = 1
   static unsigned short counts[256];
   unsigned word;
-  if (in.read_nb(word))
+  if (!out.full() && in.read_nb(word))
     out.write((word ^ mask) << 16 | ++counts[word & 255]);
 }
 
+// The test for room comes several stages before the write.
 static void cube(hls::stream<unsigned> &in, hls::stream<unsigned> &out) {
 #pragma HLS pipeline II = 1
-  if (!in.empty()) {
+  if (!in.empty() && !out.full()) {
     const unsigned word = in.read();
     out.write(word * word * word);
   }
@@ -70,6 +72,15 @@ void core(hls::stream<unsigned> &rx, hls::stream<unsigned> &tx, unsigned mask) {
 void wrapper(hls::stream<unsigned> &rx, hls::stream<unsigned> &tx) {
 #pragma HLS interface ap_ctrl_none port = return
   cube(rx, tx);
+}
+
+// The promise holds between calls too.
+void promised(hls::stream<unsigned> &rx, hls::stream<unsigned> &tx) {
+#pragma HLS pipeline II = 1
+  static unsigned words[1024];
+#pragma HLS dependence variable = words inter false
+  const unsigned at = rx.read();
+  tx.write(words[at & 1023] = words[at >> 22] * at);
 }
 
 static void slowly(hls::stream<unsigned> &in, hls::stream<unsigned> &out) {
