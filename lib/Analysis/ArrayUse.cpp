@@ -15,6 +15,8 @@ constexpr uint64_t unlimited = uint64_t{1} << 60;
 /// The most elements of a pixel in a flat array.
 constexpr int64_t largestUnit = 4096;
 constexpr uint64_t openSize = uint64_t{1} << 31;
+/// How far a frame may reach past what a call reads of it, along its first dimension.
+constexpr int64_t mostIdleRows = 256;
 /// The most elements before a pointer that a frame may include.
 constexpr int64_t farthestStart = 1 << 16;
 
@@ -635,7 +637,12 @@ std::optional<FetchLimit> ArrayUse::fetchLimit() {
       return isPromised ? std::optional(limit) : std::nullopt;
     limit.end = *last;
     llvm::transform(limit.end, end.begin(), sizeOf);
-    if (!isPromised && !sets->reach(sweeps, end))
+    // A buffer steps through its whole frame, however little of it a call fetches.
+    const auto wastesTime = [&](const Access *access) {
+      const Range idle = sets->excessOf(frame.sizes.front(), end.front(), access->site);
+      return idle ? idle->high > mostIdleRows : sets->mayRun(access->site);
+    };
+    if (!isPromised && (!sets->reach(sweeps, end) || llvm::any_of(allAccesses(), wastesTime)))
       return std::nullopt;
   } else {
     std::vector<Sweep> anywhere = sweeps;
