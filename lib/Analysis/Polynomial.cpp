@@ -78,6 +78,9 @@ private:
   }
 
   Polynomial ofTrend(Op &op) {
+    // `min(n, 1)` is no clamp, but how a trip count such as n / 3 is rounded up.
+    if (op.is(Opcode::UMin) && op.operands[1]->asConstant() == 1)
+      return {};
     if (op.is(Opcode::Select) || op.is(Opcode::Or) ||
         (op.opcode >= Opcode::UMin && op.opcode <= Opcode::SMax))
       return op.type.isFloat ? Polynomial{}

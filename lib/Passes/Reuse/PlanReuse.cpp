@@ -568,15 +568,6 @@ private:
     if (!limit)
       return decline(memory, {use.users.front().accesses.front().op->location,
                               "some calls may stop short of its end, which a buffer would fetch"});
-    // A buffer steps through its whole frame, however little of it a call fetches.
-    constexpr uint64_t mostIdleSteps = 4096;
-    const auto varies = [](const Extent::Term &term) {
-      return !term.factors.empty() || !term.parts.empty();
-    };
-    if (use.frame.sizes.front().isConstant() && use.frame.largest() > mostIdleSteps &&
-        !limit->end.empty() && llvm::any_of(limit->end.front().terms, varies))
-      return decline(memory, {use.users.front().accesses.front().op->location,
-                              "its length in each call is no sum of products of the arguments"});
     Editor editor(kernel);
     Stream stream = streamOf(use);
     stream.memory = &memory;

@@ -38,6 +38,15 @@ void skipping(const int in[64], int out[16], int n) {
     out[i / 4] = in[i] - in[i + 1];
 }
 
+// CHECK-LABEL: thirds:
+// CHECK: in moves 0 0 1 2 3 4 5 6 7 8 9
+// CHECK-NEXT: out moves 0 0 1 1 1 2 2 2 3 3 3
+void thirds(const int in[63], int out[21], int n) {
+  STREAMS;
+  for (int i = 0; i < n; i += 3)
+    out[i / 3] = in[i];
+}
+
 // CHECK-LABEL: margin:
 // CHECK: in moves 0 0 3 4 5 6 7 8 9 10 11
 void margin(const int in[64], int out[62], int n) {
