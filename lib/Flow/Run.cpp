@@ -163,6 +163,10 @@ void runProject(const RunArguments &arguments, const SourceArguments &sources) {
     throw;
   }
   workspace.closeProject();
+  if (!workspace.hasRunStep())
+    notices.diagnostics.report(
+        remark("nothing-built", {},
+               fmt::format("'{}' ran no step, such as csynth_design", arguments.script)));
 }
 
 } // namespace weir

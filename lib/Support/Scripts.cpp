@@ -45,10 +45,16 @@ std::vector<ConfigEntry> readConfig(const std::string &file) {
     else if (line.starts_with("[") && line.ends_with("]") && !isContinued)
       section = line.drop_front().drop_back().trim().lower();
     else if (!isComment && (!line.empty() || isContinued))
-      entries.push_back({line.split('=').first.trim().lower(), line.split('=').second.trim().str(),
+      entries.push_back({line.split('=').first.trim().lower(), unquoted(line.split('=').second),
                          section, Location::at(file, number, 1)});
   }
   return entries;
+}
+
+std::string unquoted(std::string_view text) {
+  const StringRef value = StringRef(text).trim();
+  const bool isQuoted = value.count('"') == 2 && value.front() == '"' && value.back() == '"';
+  return (isQuoted ? value.trim('"') : value).str();
 }
 
 std::vector<std::string> splitWords(std::string_view text) {

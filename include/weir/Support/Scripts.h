@@ -14,7 +14,7 @@ std::string readScriptText(const std::string &file);
 struct ConfigEntry {
   /// In lower case.
   std::string key;
-  /// Empty if the line has no `=`.
+  /// Without quotes around the whole; empty if the line has no `=`.
   std::string value;
   /// What stands in the last `[...]` before it.
   std::string section;
@@ -24,6 +24,9 @@ struct ConfigEntry {
 /// Whether the file is one of these, and not Tcl.
 bool isConfigFile(const std::string &file);
 std::vector<ConfigEntry> readConfig(const std::string &file);
+
+/// Trims `text`, and takes off a pair of quotes around all of it.
+std::string unquoted(std::string_view text);
 
 /// Splits at spaces, with the quotes and backslashes of a shell.
 std::vector<std::string> splitWords(std::string_view text);

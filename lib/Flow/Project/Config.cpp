@@ -59,7 +59,7 @@ private:
     std::string flags;
     for (const ConfigEntry &entry : entries)
       if (entry.key == kind + "." + list)
-        flags += " " + unquoted(entry.value);
+        flags += " " + entry.value;
     for (const ConfigEntry &entry : entries)
       if (const auto [name, own] = StringRef(entry.value).split(',');
           entry.key == kind + ".file_" + list && isSameFile(path, name))
@@ -67,15 +67,9 @@ private:
     return flags;
   }
 
-  static std::string unquoted(StringRef value) {
-    value = value.trim();
-    const bool isQuoted = value.count('"') == 2 && value.front() == '"' && value.back() == '"';
-    return (isQuoted ? value.trim('"') : value).str();
-  }
-
   void translate(const ConfigEntry &entry) {
     const auto [group, rest] = StringRef(entry.key).split('.');
-    const std::string value = unquoted(entry.value);
+    const std::string &value = entry.value;
     const bool namesFiles = group == "syn" || group == "tb";
     if (std::optional<WrittenDirective> directive = directiveOf(entry)) {
       directive->words.insert(directive->words.begin(), "set_directive_" + directive->name);
@@ -90,11 +84,14 @@ private:
     } else if (namesFiles && (rest == "file_cflags" || rest == "file_csimflags")) {
       if (llvm::none_of(entries, [&, kind = group.str()](const ConfigEntry &other) {
             return other.key == kind + ".file" &&
-                   isSameFile(unquoted(other.value), StringRef(value).split(',').first);
+                   isSameFile(other.value, StringRef(value).split(',').first);
           }))
         notices.ignore(entry.location, entry.key, "its value is FILE,FLAGS, for a listed file");
-    } else if (group == "csim" || group == "cosim") {
-      add(entry, {"config_" + group.str(), "-" + (rest == "o" ? "O" : rest.str()) + "=" + value});
+    } else if (group == "sim" || group == "csim" || group == "cosim") {
+      for (const StringRef step : {"csim", "cosim"})
+        if (group == "sim" || group == step)
+          add(entry,
+              {"config_" + step.str(), "-" + (rest == "o" ? "O" : rest.str()) + "=" + value});
     } else if (const auto [kind, option] = rest.split('.'); group == "syn" && !option.empty()) {
       add(entry, {"config_" + kind.str(), "-" + option.str() + "=" + value});
     } else if (entry.key == "freqhz") {

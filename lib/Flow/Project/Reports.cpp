@@ -4,6 +4,7 @@
 
 #include "Parts.h"
 #include "weir/Emit/Hls.h"
+#include "weir/Hardware/Netlist.h"
 #include "weir/Hardware/Signals.h"
 #include "weir/Passes/NamePorts.h"
 #include "weir/Support/Installation.h"
@@ -54,21 +55,21 @@ std::string printLoops(const json::Array &loops) {
 std::string printPerformance(const Kernel &kernel, const json::Object &report,
                              const Settings &settings) {
   const std::string cycles = numberOrUndef(report.getInteger("cycles"));
-  const std::string interval =
-      kernel.schedule().callII != 0 ? std::to_string(kernel.schedule().callII) : cycles;
+  const unsigned overlap = hardware::callIntervalOf(kernel);
+  const std::string interval = overlap != 0 ? std::to_string(overlap) : cycles;
   std::string latency = xmlLeaf("unit", "clock cycles");
   for (const std::string kind : {"Best", "Average", "Worst"})
     latency += xmlLeaf(kind + "-caseLatency", cycles);
-  if (kernel.schedule().callII != 0)
+  if (overlap != 0)
     latency += xmlLeaf("PipelineInitiationInterval", interval);
   latency += xmlLeaf("Interval-min", interval) + xmlLeaf("Interval-max", interval);
   const bool hasTasks =
       llvm::any_of(kernel.body->top, [](const Op *op) { return op->is(Opcode::Dataflow); });
   const std::string period = nanoseconds(settings.clockPicoseconds - settings.margin());
   return xmlGroup("PerformanceEstimates",
-                  xmlLeaf("PipelineType", hasTasks                        ? "dataflow"
-                                          : kernel.schedule().callII != 0 ? "yes"
-                                                                          : "no") +
+                  xmlLeaf("PipelineType", hasTasks       ? "dataflow"
+                                          : overlap != 0 ? "yes"
+                                                         : "no") +
                       xmlGroup("SummaryOfTimingAnalysis",
                                xmlLeaf("unit", "ns") + xmlLeaf("EstimatedClockPeriod", period)) +
                       xmlGroup("SummaryOfOverallLatency", latency) +

@@ -106,6 +106,7 @@ void Workspace::record(const Call &call, Level level) {
 void Workspace::runStep(const Call &call) {
   if (!steps)
     refuse(call, "no solution is open", "call open_project and open_solution first");
+  hasStepped = true;
   if (call.name() == "csim_design")
     return steps->simulate(call, settings());
   if (call.name() == "cosim_design")

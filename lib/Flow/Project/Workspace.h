@@ -18,6 +18,7 @@ public:
   std::string run(const Call &call);
   /// Saves the settings.
   void closeProject();
+  bool hasRunStep() const { return hasStepped; }
   /// For an open solution.
   void forgetEarlierRuns();
   Settings settings();
@@ -41,6 +42,7 @@ private:
   std::optional<Steps> steps;
   /// Settings that came before there was a project or a solution to hold them.
   std::vector<Call> waiting;
+  bool hasStepped = false;
 };
 
 } // namespace weir::project

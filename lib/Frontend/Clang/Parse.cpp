@@ -362,7 +362,7 @@ std::unique_ptr<Program> parse(const SourceOptions &options, llvm::ArrayRef<std:
       fail(error("top-not-found",
                  options.files.empty() ? Location() : Location::at(options.files.front(), 1, 1),
                  fmt::format("the sources define no function '{}'", name))
-               .help("give --top the name of a function that is not a member of a class, with "
+               .help("as the top, name a function that is not a member of a class, with "
                      "its arguments if it is a template"));
   for (const SourcePragma &pragma : program->pragmas)
     if (pragma.isOutsideFunction)
