@@ -1,6 +1,7 @@
 #include "CompilerFlags.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 

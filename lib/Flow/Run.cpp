@@ -50,8 +50,9 @@ public:
       if (const auto code = static_cast<ExitCode>(end.code & 0xFF); code != ExitCode::Success)
         fail({}, code == ExitCode::Bug ? ExitCode::Refused : code);
     } catch (const Tcl::Error &raised) {
-      if (raised.code.size() == 2 && raised.code.front() == printedError)
-        fail({}, static_cast<ExitCode>(std::atoi(raised.code.back().c_str())));
+      if (raised.code.size() == 2 && raised.code.front() == printedError &&
+          llvm::is_contained({"1", "2", "3", "4"}, raised.code.back()))
+        fail({}, static_cast<ExitCode>(std::stoi(raised.code.back())));
       fail(error("script-error", raised.location, raised.message));
     }
   }

@@ -1,7 +1,9 @@
 #include "weir/Support/Tcl.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 
 #define USE_TCL_STUBS
@@ -190,15 +192,15 @@ std::string Tcl::joinList(const Words &elements) const {
 
 Tcl::Words Tcl::frames(const std::string &key) {
   Words values;
-  for (int level = std::atoi(call({"::tcl::info::frame"}).c_str()); level > 0; --level)
+  for (int level = std::stoi(call({"::tcl::info::frame"})); level > 0; --level)
     values.push_back(valueOf(splitList(call({"::tcl::info::frame", std::to_string(level)})), key));
   return values;
 }
 
 Location Tcl::location() {
   for (const auto &[file, line] : llvm::zip(frames("file"), frames("line")))
-    if (!file.empty())
-      return Location::at(file, std::atoi(line.c_str()), 1);
+    if (!file.empty() && !line.empty())
+      return Location::at(file, std::stoi(line), 1);
   return {};
 }
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-struct Tcl_Interp;
+struct Tcl_Interp; // NOLINT(readability-identifier-naming)
 
 namespace weir {
 

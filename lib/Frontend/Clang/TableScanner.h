@@ -5,6 +5,7 @@
 #include "Frontend/Shape.h"
 
 #include <llvm/ADT/APSInt.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <functional>
 #include <map>
