@@ -87,6 +87,17 @@ void compare(const Port &port, llvm::ArrayRef<APInt> before, llvm::ArrayRef<APIn
                       llvm::toString(is, 16, false), llvm::toString(was, 16, false)));
 }
 
+/// Tasks take turns as they like, so the log of all accesses, "*", binds only a kernel that had
+/// none in a task. It then does so even if a pass has moved them into one.
+bool keepsOrder(std::map<std::string, std::string> before,
+                std::map<std::string, std::string> after) {
+  const char *unbound = before[""] == before["*"] ? "" : "*";
+  for (const char *key : {"", "*"})
+    after.try_emplace(key);
+  after[unbound] = before[unbound];
+  return before == after;
+}
+
 } // namespace
 
 PassChecker::Trial PassChecker::run(const Kernel &kernel, uint64_t seed, uint64_t stepLimit) const {
@@ -170,7 +181,7 @@ void PassChecker::check(std::string_view pass, const Kernel &kernel) {
         compare(port, was.at(dataName(port)), is.at(dataName(port)));
     if (before.printed != after.printed)
       bug(kernel.location, "the kernel now prints something else");
-    if (before.volatileAccesses != after.volatileAccesses)
+    if (!keepsOrder(before.volatileAccesses, after.volatileAccesses))
       bug(kernel.location, "the kernel now makes other volatile accesses, or in another order");
   }
 }

@@ -219,6 +219,7 @@ private:
     const std::string &name = (op.memory ? op.memory->port : op.channel->port)->name;
     const std::string line = fmt::format("{} {} {}\n", nameOf(op.opcode), name, detail);
     options.volatileAccesses[name] += line;
+    options.volatileAccesses["*"] += line;
     if (!thread.info)
       options.volatileAccesses[""] += line;
   }
