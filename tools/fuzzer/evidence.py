@@ -21,6 +21,8 @@ def faults_in_text(kernels: list[Kernel], folder: Path) -> Iterator[str]:
         for macro, count in Counter(re.findall(r"#define (\w+)", header.read_text())).items():
             if count > 1:
                 yield f"the register header defines {macro} {count} times [macro-twice]"
+    if not any(kernel.oracle.pragmas for kernel in kernels):
+        return
     emitted = (folder / "hls/kernel.cpp").read_text().lower()
     pragmas = [set(re.findall(r"\w+", line)) for line in re.findall(r"#pragma hls (.*)", emitted)]
     for prefix, kernel in named(kernels):
