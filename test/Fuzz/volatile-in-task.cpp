@@ -7,8 +7,10 @@ void kernel(int n, const int a[28], int b[14], volatile unsigned *from, volatile
 #pragma HLS interface axis port = b
 #pragma HLS interface axis port = from
 #pragma HLS interface ap_fifo port = to
-  for (int i = 0; i < n / 2; ++i)
+  for (int i = 0; i < n / 2; ++i) {
+#pragma HLS pipeline II = 2
     b[i] = a[(2 * i) + 1] - a[2 * i];
+  }
   *to = *from + 1;
   *to = *from + 2;
 }
