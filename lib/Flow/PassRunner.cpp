@@ -15,12 +15,16 @@
 namespace weir {
 namespace {
 
+/// Gives each operation a cycle and each innermost loop an II, by modulo scheduling, and checks the
+/// result. `include/weir/Schedule/Schedule.h` states the timing contract.
 void schedule(Kernel &kernel, PassContext &context) {
   scheduleKernel(kernel, context.device, context.diagnostics);
   checkSchedule(kernel);
   hardware::reportCallInterval(kernel, context.diagnostics);
 }
 
+/// Applies the loop transformations that `#pragma weir transform` names, before all other passes.
+/// `--fit` searches for such choices. `include/weir/Passes/Transforms.h` describes each.
 void transform(Kernel &kernel, PassContext &context) {
   transformLoops(kernel, fit::choicesOf(kernel.topPragmas), context);
 }

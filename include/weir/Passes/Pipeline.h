@@ -20,14 +20,14 @@ struct Pass {
 /// Every pass of this stage, each name once.
 std::vector<Pass> allPasses();
 
-/// From the front end's graph to the one that both back ends start from. With
-/// `auditsReductions`, `auditFloatReductions` stands in for `reorderFloatReductions`.
+/// Runs every pass that both back ends share. For `weir verify`, `auditsReductions` keeps the
+/// written order of floating-point sums and asserts the error bounds of the reordered ones.
 void optimize(Kernel &kernel, PassContext &context, bool auditsReductions);
 
-/// From there to the graph that is printed as C++.
+/// Runs the passes that make an optimized kernel ready to print as C++.
 void lowerForHls(Kernel &kernel, PassContext &context);
 
-/// From there to the graph that is scheduled and becomes RTL.
+/// Runs the passes that make an optimized kernel ready to schedule and build as RTL.
 void lowerForHardware(Kernel &kernel, PassContext &context);
 
 /// Reduces a function of the operator library to straight-line code.
