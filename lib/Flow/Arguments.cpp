@@ -39,6 +39,24 @@ std::optional<std::string> parseLoweredError(llvm::StringRef flag) {
   return flag.str();
 }
 
+/// A time, in nanoseconds if it has no unit, or a percentage of `period`.
+std::optional<unsigned> parseUncertainty(llvm::StringRef text, unsigned period) {
+  double scale = 1000;
+  if (text.consume_back("%"))
+    scale = period / 100.0;
+  else if (text.consume_back_insensitive("ps"))
+    scale = 1;
+  else
+    text.consume_back_insensitive("ns");
+  double number = 0;
+  if (text.trim().getAsDouble(number))
+    return std::nullopt;
+  const double picoseconds = std::round(number * scale);
+  return picoseconds >= 0 && picoseconds < period
+             ? std::optional(static_cast<unsigned>(picoseconds))
+             : std::nullopt;
+}
+
 std::vector<std::string> kernelFlagsFor(const std::string &file, const SourceArguments &arguments) {
   SortedFlags flags = sortFlags(arguments.kernelFlags, file, {});
   llvm::append_range(flags.others, flags.linking);
@@ -58,6 +76,7 @@ std::vector<std::string> wordsOf(const SourceArguments &arguments) {
                                       {"-o", &Source::outputFolder},
                                       {"--std", &Source::standard},
                                       {"--clock", &Source::clock},
+                                      {"--clock-uncertainty", &Source::clockUncertainty},
                                       {"--device", &Source::device},
                                       {"--part", &Source::part},
                                       {"--fit", &Source::fit},
@@ -153,6 +172,10 @@ CompileOptions compileOptionsFrom(const SourceArguments &arguments) {
   options.device.part = arguments.part;
   options.device.clockPicoseconds = valueOf(parseClock(arguments.clock), "--clock", arguments.clock,
                                             "5ns or 200MHz, between 0.1 ns and 1 ms");
+  if (!arguments.clockUncertainty.empty())
+    options.device.uncertaintyPicoseconds = valueOf(
+        parseUncertainty(arguments.clockUncertainty, options.device.clockPicoseconds),
+        "--clock-uncertainty", arguments.clockUncertainty, "0.5ns or 12.5%, less than the period");
   options.budget.limit = valueOf(parseBytes(arguments.maxMemory), "--max-memory",
                                  arguments.maxMemory, "512MiB or 4GiB");
   options.writeIp = arguments.writeIp;

@@ -60,9 +60,8 @@ void Scheduler::commit(Placement &placement) {
     diagnostics.report(
         warning("clock-missed", slowest->location,
                 fmt::format("this {} alone is expected to take {:.1f} ns of a {:.1f} ns clock",
-                            nameOf(slowest->opcode),
-                            (longest + technologyOf(device.family).registerDelay) / 1000.0,
-                            device.clockPicoseconds / 1000.0))
+                            nameOf(slowest->opcode), delays.periodFor(longest) / 1000.0,
+                            (device.clockPicoseconds - device.uncertaintyPicoseconds) / 1000.0))
             .help("use narrower values, or lengthen the clock period"));
 }
 

@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 #include <bit>
@@ -94,6 +95,17 @@ unsigned levelsOf(uint64_t leaves, unsigned radix) {
   return levels;
 }
 
+/// The delays of the part's speed grade, in percent of those of its family's default part.
+unsigned gradePercentOf(const Device &device) {
+  llvm::SmallVector<llvm::StringRef, 3> groups;
+  if (!llvm::Regex("-([123])[A-Za-z]*(-|$)").match(device.part, &groups))
+    return 100;
+  const bool isSlowest = groups[1] == "1";
+  if (device.family == Family::Series7)
+    return isSlowest ? 100 : 87;
+  return device.family == Family::UltraScalePlus && isSlowest ? 116 : 100;
+}
+
 } // namespace
 
 Arrival Arrival::registered(const Op &value) {
@@ -102,10 +114,15 @@ Arrival Arrival::registered(const Op &value) {
   return {.identity = mix(value.id, 2)};
 }
 
-DelayModel::DelayModel(const Device &device) : technology(technologyOf(device.family)) {
-  // One LUT is kept for the choice of a variable's initial value, or of a shared register's source.
-  const unsigned overhead = technology.registerDelay + technology.lutDelay;
-  available = std::max(device.clockPicoseconds, overhead + technology.lutDelay) - overhead;
+DelayModel::DelayModel(const Device &device)
+    : technology(technologyOf(device.family)), gradePercent(gradePercentOf(device)) {
+  const uint64_t usable = device.clockPicoseconds - device.uncertaintyPicoseconds;
+  available = std::max<uint64_t>(usable * 100 / gradePercent, overhead() + technology.lutDelay) -
+              overhead();
+}
+
+unsigned DelayModel::periodFor(unsigned time) const {
+  return (uint64_t{time} + overhead()) * gradePercent / 100;
 }
 
 unsigned DelayModel::treeDelay(uint64_t inputs) const {

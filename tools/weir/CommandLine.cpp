@@ -55,6 +55,8 @@ void addGraphOptions(CLI::App &command, SourceArguments &sources) {
           "Compile the kernel, but not the testbench, with FLAG");
   addText(command, "--std", sources.standard, "STANDARD", "C++ standard; -std= works too");
   addText(command, "--clock", sources.clock, "PERIOD", "Clock period or rate, such as 200MHz");
+  addText(command, "--clock-uncertainty", sources.clockUncertainty, "TIME|PERCENT",
+          "Part of the period that the schedule leaves unused");
   addText(command, "--device", sources.device, "FAMILY", "xcup, xc7, ice40 or generic");
   addList(command, "--directives", sources.directiveFiles, "FILE",
           "Tcl or hls_config.cfg file whose directives act as pragmas");

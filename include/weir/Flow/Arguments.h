@@ -19,6 +19,7 @@ struct SourceArguments {
   std::vector<std::string> directiveFiles;
   std::string standard = "c++17";
   std::string clock = "5ns";
+  std::string clockUncertainty;
   std::string device = "xcup";
   std::string part;
   std::string fit;

@@ -8,6 +8,8 @@
 
 namespace weir {
 
+struct Kernel;
+
 /// When a value settles within its cycle, in picoseconds after the outputs of registers.
 struct Arrival {
   unsigned time = 0;
@@ -42,6 +44,8 @@ public:
 
   /// The time that one cycle leaves for operations.
   unsigned budget() const { return available; }
+  /// The clock period that operations which end at `time` need, on the part's speed grade.
+  unsigned periodFor(unsigned time) const;
   /// The registers inside a multiplier, or between the address and the data of a load.
   unsigned latencyOf(const Op &op) const;
   /// Whether `op` is a product on a DSP block that leaves time to choose its operands.
@@ -71,9 +75,16 @@ private:
   unsigned tableDelay(uint64_t words) const;
   unsigned sharedProductDelay() const { return muxDelay(maxSharers) + technology.dspDelay; }
   unsigned addressDelay(const Op &access) const;
+  /// One LUT is kept for the choice of a variable's initial value, or of a shared register's
+  /// source.
+  unsigned overhead() const { return technology.registerDelay + technology.lutDelay; }
 
   const Technology &technology;
+  unsigned gradePercent = 100;
   unsigned available = 0;
 };
+
+/// The longest path from register to register in the scheduled kernel, in picoseconds.
+unsigned longestPath(const Kernel &kernel, const Device &device);
 
 } // namespace weir

@@ -49,6 +49,13 @@ std::string pinAdders(const Kernel &kernel, std::string_view command) {
 
 double nanoseconds(const Device &device) { return device.clockPicoseconds / 1000.0; }
 
+/// Without this line, Vitis keeps its own default margin.
+std::string stateUncertainty(const Device &device, std::string_view line) {
+  return device.uncertaintyPicoseconds == 0
+             ? ""
+             : fmt::format(fmt::runtime(line), device.uncertaintyPicoseconds / 1000.0);
+}
+
 } // namespace
 
 std::string tclScript(const Kernel &kernel, const Device &device) {
@@ -61,7 +68,7 @@ add_files {source} -cflags -std=c++14
 open_solution -reset solution -flow_target vivado
 set_part {part}
 create_clock -period {period}
-
+{uncertainty}
 # The source states every pipeline and partition.
 config_compile -pipeline_loops 0
 catch {{config_array_partition -throughput_driven off}}
@@ -74,6 +81,7 @@ export_design -format ip_catalog
 exit
 )",
       fmt::arg("top", tclWord(topOf(kernel))),
+      fmt::arg("uncertainty", stateUncertainty(device, "set_clock_uncertainty {}\n")),
       fmt::arg("adders", pinAdders(kernel, "catch {{config_op {} -latency {}}}\n")),
       fmt::arg("source", tclWord(kernel.name + ".cpp")), fmt::arg("part", tclWord(partOf(device))),
       fmt::arg("period", nanoseconds(device)));
@@ -87,7 +95,7 @@ part={part}
 [hls]
 flow_target=vivado
 clock={period}ns
-syn.top={top}
+{uncertainty}syn.top={top}
 syn.file={name}.cpp
 syn.cflags=-std=c++14
 package.output.format=ip_catalog
@@ -100,6 +108,7 @@ syn.op=op:facc impl:none
 syn.op=op:fmacc impl:none
 {adders})",
                      fmt::arg("top", topOf(kernel)), fmt::arg("name", kernel.name),
+                     fmt::arg("uncertainty", stateUncertainty(device, "clock_uncertainty={}ns\n")),
                      fmt::arg("adders", pinAdders(kernel, "syn.op=op:{} latency:{}\n")),
                      fmt::arg("part", tclWord(partOf(device))),
                      fmt::arg("period", nanoseconds(device)));

@@ -41,6 +41,8 @@ struct Facts {
 
   std::optional<uint64_t> cycles;
   uint64_t nominalCycles = 0;
+  std::optional<uint64_t> interval;
+  unsigned pathPicoseconds = 0;
   uint64_t expansion = 0;
   Resources resources;
   std::vector<LoopRow> loops;

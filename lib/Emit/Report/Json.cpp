@@ -129,7 +129,10 @@ std::string printJson(const Facts &facts) {
     json.attribute("top", jsonText(facts.kernel.name));
     json.attribute("device", textOrNull(nameOf(facts.device.family)));
     json.attribute("clock_ps", facts.device.clockPicoseconds);
+    json.attribute("clock_uncertainty_ps", facts.device.uncertaintyPicoseconds);
+    json.attribute("path_ps", facts.pathPicoseconds);
     json.attribute("cycles", facts.cycles);
+    json.attribute("interval", facts.interval);
     json.attribute("nominal_cycles", facts.nominalCycles);
     json.attribute("predicted_expansion", facts.expansion);
     json.attributeObject("resources", [&] {

@@ -3,6 +3,7 @@
 #include "Facts.h"
 #include "weir/Emit/Hls.h"
 #include "weir/Schedule/Schedule.h"
+#include "weir/Target/Timing.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -82,6 +83,26 @@ std::vector<const Op *> listBusAccesses(const Body &body) {
   return accesses;
 }
 
+/// Calls that do not overlap start `cycles` apart. Tasks that repeat their own calls keep the pace
+/// of the slowest.
+std::optional<uint64_t> intervalOf(const Kernel &kernel, std::optional<uint64_t> cycles) {
+  if (const unsigned interval = hardware::callIntervalOf(kernel))
+    return interval;
+  std::optional<uint64_t> slowest;
+  bool isKnown = true;
+  walk(kernel.body->top, [&](const Op &op) {
+    if (!op.is(Opcode::Loop))
+      return;
+    const LoopInfo &info = *op.loop->info;
+    isKnown &= info.repeatsCall && op.loop->isInnermost();
+    if (info.repeatsCall)
+      slowest = std::max<uint64_t>(slowest.value_or(0), kernel.schedule()[info].ii);
+  });
+  if (!slowest)
+    return cycles;
+  return isKnown ? slowest : std::nullopt;
+}
+
 } // namespace
 
 std::string_view nameOf(Family family) {
@@ -133,13 +154,16 @@ std::string describeClock(const Device &device) {
 Report emitReport(const Kernel &hls, const Kernel &rtl, const hardware::Netlist &netlist,
                   const Device &device, const Diagnostics &diagnostics, const Audit &audit,
                   const FitResult &fit) {
+  const std::optional<uint64_t> cycles = estimateCycles(rtl);
   const report::Facts facts{.kernel = hls,
                             .device = device,
                             .diagnostics = diagnostics.all(),
                             .audit = audit,
                             .fit = fit,
-                            .cycles = estimateCycles(rtl),
+                            .cycles = cycles,
                             .nominalCycles = nominalCycles(rtl),
+                            .interval = report::intervalOf(rtl, cycles),
+                            .pathPicoseconds = longestPath(rtl, device),
                             .expansion = predictExpansion(*hls.body),
                             .resources = estimateResources(netlist, device),
                             .loops = report::listLoops(hls),
