@@ -7,27 +7,32 @@
 namespace weir {
 namespace {
 
-// docs/guide/scheduling.md says what the delays are checked against.
+// docs/guide/scheduling.md names the vendor reports that the delays come from.
 constexpr Technology ultraScalePlus{.lutInputs = 6,
                                     .dspWide = 27,
                                     .dspNarrow = 18,
                                     .distributedRamBits = 4096,
-                                    .registerDelay = 420,
-                                    .lutDelay = 540,
-                                    .carryDelay = 950,
-                                    .carryBitDelay = 29,
+                                    .registerDelay = 250,
+                                    .lutDelay = 350,
+                                    .carryDelay = 720,
+                                    .carryBitDelay = 8,
                                     .dspDelay = 2600,
                                     .blockRamDelay = 900,
-                                    .shiftRegisterDelay = 700,
+                                    .shiftRegisterDelay = 450,
                                     .stallDelay = 1600};
 
-constexpr Technology series7 = [] {
-  Technology technology = ultraScalePlus;
-  technology.dspWide = 25;
-  technology.dspDelay = 2950;
-  technology.blockRamDelay = 2150;
-  return technology;
-}();
+constexpr Technology series7{.lutInputs = 6,
+                             .dspWide = 25,
+                             .dspNarrow = 18,
+                             .distributedRamBits = 4096,
+                             .registerDelay = 550,
+                             .lutDelay = 800,
+                             .carryDelay = 1500,
+                             .carryBitDelay = 30,
+                             .dspDelay = 4500,
+                             .blockRamDelay = 2150,
+                             .shiftRegisterDelay = 1100,
+                             .stallDelay = 2400};
 
 constexpr Technology ice40{.lutInputs = 4,
                            .distributedRamBits = 128,
