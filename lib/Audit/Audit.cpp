@@ -105,8 +105,8 @@ Audit auditPragmas(const Kernel &kernel, const hardware::Netlist &netlist, Diagn
   audit::Findings findings;
   for (const auto &[place, verdict] : measured)
     findings.judge(kernel.pragmas[place], verdict,
-                   {"target_ti", "target_tl", "unit", "loop", "cascade", "distribute", "order",
-                    "lanes", "copy", "tasks"});
+                   {"target_ti", "target_tl", "unit", "loop", "cascade", "distribute", "block",
+                    "order", "lanes", "copy", "tasks"});
   audit::judgePorts(kernel, findings);
   for (const bool remains : {false, true}) {
     audit::judgeControl(kernel, remains, findings);

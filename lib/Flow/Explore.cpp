@@ -115,12 +115,43 @@ private:
   json::Array kernels;
 };
 
+/// Whether the kernel has only this config, and leaves its lanes open.
+bool isAlone(const Config &config) {
+  return config.point.empty() && config.sources.fit.empty() && !config.sources.noInfer;
+}
+
+/// Adds configs that `--fit` makes of `written`, each with half the cycles of the one before, until
+/// no design is that fast.
+void sweepTargets(const Config &written, uint64_t cycles, const SuiteArguments &arguments,
+                  std::vector<Config> &configs, std::vector<Outcome> &outcomes) {
+  while (cycles > 1) {
+    Config config = written;
+    config.sources.fit = fmt::format("cycles={}", cycles / 2);
+    config.point = config.sources.fit;
+    config.sources.outputFolder =
+        std::filesystem::path(written.sources.outputFolder).parent_path() / config.point;
+    // The ranking holds each config to the budget, so only the target can be missed here.
+    Config unbounded = config;
+    unbounded.budget.clear();
+    Outcome outcome = std::move(runConfigs({unbounded}, arguments).front());
+    if (!outcome.passed() && outcome.code != ExitCode::Bug)
+      return;
+    cycles = outcome.passed() ? outcome.figures["nominal_cycles"] : 0;
+    configs.push_back(std::move(config));
+    outcomes.push_back(std::move(outcome));
+  }
+}
+
 } // namespace
 
 void runExplore(SuiteArguments arguments) {
   arguments.compileOnly = true;
-  const std::vector<Config> configs = selectConfigs(readSuite(arguments), arguments);
-  const std::vector<Outcome> outcomes = runConfigs(configs, arguments);
+  std::vector<Config> configs = selectConfigs(readSuite(arguments), arguments);
+  std::vector<Outcome> outcomes = runConfigs(configs, arguments);
+  for (size_t place = 0, listed = configs.size(); place < listed; ++place)
+    if (const Config written = configs[place]; isAlone(written) && outcomes[place].passed())
+      sweepTargets(written, outcomes[place].figures["nominal_cycles"], arguments, configs,
+                   outcomes);
   llvm::MapVector<llvm::StringRef, std::vector<Candidate>> byKernel;
   ExitCode code = ExitCode::Success;
   for (auto [config, outcome] : llvm::zip(configs, outcomes)) {

@@ -12,6 +12,9 @@ namespace weir {
 struct LoopChoice {
   bool cascades = false;
   bool distributes = false;
+  /// For a loop of the last nest: the iterations in each of the blocks that all nests take turns
+  /// on.
+  uint64_t block = 0;
   /// For the outermost of a chain of loops: their names, in the order wanted.
   std::vector<std::string> order;
   /// Iterations side by side. 1 keeps the loop rolled, and 0 leaves it to the unroller's rules.
@@ -54,6 +57,15 @@ void cascadeLoops(Kernel &kernel, const Choices &choices, Choices &applied);
 ///       %s = loop A                      store @s[%i], loop A
 ///       loop B(%s)                     loop %i: loop B(load @s[%i])
 void distributeLoops(Kernel &kernel, const Choices &choices, Choices &applied);
+
+/// Strip-mines one loop of each nest, fuses the loops over the strips, and contracts the arrays
+/// between the nests to one strip. The nests become tasks, which overlap from block to block.
+///
+///   before                           after
+///     loop %i < 40: store @t[%i]       loop %b < 10: dataflow
+///     loop %i < 40: load @t[%i]          loop %i < 4: store @t[%i]
+///                                        loop %i < 4: load @t[%i]
+void fuseBlocks(Kernel &kernel, const Choices &choices, Choices &applied);
 
 /// Reorders a chain of loops by swapping neighbours. A sum keeps its order, and goes to memory.
 ///

@@ -1,5 +1,6 @@
 #include "Fit.h"
 
+#include "Passes/Transforms/Legality.h"
 #include "weir/Graph/Pragmas.h"
 #include "weir/Support/Progress.h"
 
@@ -43,7 +44,7 @@ FitResult followTable(Kernel &kernel, const Pragmas &table, PassContext &context
 }
 
 /// The `performance` pragmas with a target, each with its loop, or null for the top function.
-std::vector<std::pair<const Pragma *, const LoopInfo *>> findTargets(const Kernel &kernel,
+std::vector<std::pair<const Pragma *, const LoopInfo *>> findTargets(Kernel &kernel,
                                                                      const Device &device) {
   std::vector<std::pair<const Pragma *, const LoopInfo *>> targets;
   const auto add = [&](const Pragmas &pragmas, const LoopInfo *loop) {
@@ -51,6 +52,11 @@ std::vector<std::pair<const Pragma *, const LoopInfo *>> findTargets(const Kerne
         pragma && targetOf(*pragma, device))
       targets.emplace_back(pragma, loop);
   };
+  // A task that is one nest takes as long as that nest.
+  for (const Task &task : kernel.body->tasks)
+    if (const Pragma *pragma = findPragma(task.info->pragmas, "performance"))
+      if (const auto nests = transforms::loopsIn(task.body); nests.size() == 1)
+        attach(nests.front()->info->pragmas, pragma);
   add(kernel.topPragmas, nullptr);
   for (const LoopInfo &info : kernel.loopInfos)
     add(info.pragmas, &info);

@@ -46,33 +46,29 @@ Front frontOf(const Nest &nest, const Goal &goal) {
   return prune(std::move(points), goal);
 }
 
-Point join(const Front &a, size_t first, const Front &b, size_t second, double cycles) {
-  Point point{cycles, a[first].cost, static_cast<unsigned>(first), static_cast<unsigned>(second)};
-  point.cost.add(b[second].cost);
-  return point;
+double overlapped(double a, double b, double lag) {
+  return std::max(a, b) + (lag * std::min(a, b));
 }
 
-Front inTurn(const Front &a, const Front &b, const Goal &goal) {
-  // Long fronts are sampled, so that a kernel of many nests stays quick.
-  constexpr size_t mostSamples = 96;
-  const size_t firstStep = llvm::divideCeil(a.size(), b.size() == 1 ? a.size() : mostSamples);
-  const size_t secondStep = llvm::divideCeil(b.size(), a.size() == 1 ? b.size() : mostSamples);
+/// Pairs each point with the smallest of the other side that take a few shares of its cycles.
+Front combine(const Front &a, const Front &b, double lag, const Goal &goal) {
   Front points;
-  for (size_t first = 0; first < a.size(); first += firstStep)
-    for (size_t second = 0; second < b.size(); second += secondStep)
-      points.push_back(join(a, first, b, second, a[first].cycles + b[second].cycles));
-  return prune(std::move(points), goal);
-}
-
-/// For each number of cycles, the smallest of each side that keeps up.
-Front atOnce(const Front &a, const Front &b, const Goal &goal) {
-  Front points;
-  for (const Point &slower : llvm::concat<const Point>(a, b)) {
-    const auto within = [&](const Front &front) {
-      return std::ranges::upper_bound(front, slower.cycles, {}, &Point::cycles) - front.begin();
-    };
-    if (within(a) != 0 && within(b) != 0)
-      points.push_back(join(a, within(a) - 1, b, within(b) - 1, slower.cycles));
+  const auto within = [](const Front &front, double cycles) {
+    return std::max<ptrdiff_t>(
+               std::ranges::upper_bound(front, cycles, {}, &Point::cycles) - front.begin(), 1) -
+           1;
+  };
+  const auto join = [&](size_t first, size_t second) {
+    Point point{overlapped(a[first].cycles, b[second].cycles, lag), a[first].cost,
+                static_cast<unsigned>(first), static_cast<unsigned>(second)};
+    point.cost.add(b[second].cost);
+    points.push_back(point);
+  };
+  for (const double share : {1.0, 0.9, 0.8, 0.65, 0.5, 0.35, 0.2, 0.1, 0.05, 0.02, 0.005}) {
+    for (const auto [place, point] : llvm::enumerate(a))
+      join(place, within(b, share * point.cycles));
+    for (const auto [place, point] : llvm::enumerate(b))
+      join(within(a, share * point.cycles), place);
   }
   return prune(std::move(points), goal);
 }
@@ -94,13 +90,12 @@ struct Node {
   }
 };
 
-void extend(std::unique_ptr<Node> &node, std::unique_ptr<Node> next,
-            Front (*combine)(const Front &, const Front &, const Goal &), const Goal &goal) {
+void extend(std::unique_ptr<Node> &node, std::unique_ptr<Node> next, double lag, const Goal &goal) {
   if (!node) {
     node = std::move(next);
     return;
   }
-  Front front = combine(node->front, next->front, goal);
+  Front front = combine(node->front, next->front, lag, goal);
   node = std::make_unique<Node>(Node{std::move(front), {}, std::move(node), std::move(next)});
 }
 
@@ -109,11 +104,11 @@ void extend(std::unique_ptr<Node> &node, std::unique_ptr<Node> next,
 std::vector<Plan> frontOf(const Structure &structure, const Goal &goal) {
   std::map<unsigned, std::unique_ptr<Node>> stages;
   for (const auto [place, nest] : llvm::enumerate(structure.nests))
-    extend(stages[nest.stage], std::make_unique<Node>(Node{frontOf(nest, goal), place}), atOnce,
-           goal);
+    extend(stages[nest.stage], std::make_unique<Node>(Node{frontOf(nest, goal), place}),
+           structure.lag, goal);
   std::unique_ptr<Node> whole;
   for (auto &[number, stage] : stages)
-    extend(whole, std::move(stage), inTurn, goal);
+    extend(whole, std::move(stage), 1, goal);
   std::vector<Plan> plans;
   for (size_t place = 0; whole && place < whole->front.size(); ++place) {
     const Point &point = whole->front[place];
@@ -121,6 +116,16 @@ std::vector<Plan> frontOf(const Structure &structure, const Goal &goal) {
     whole->collect(place, plans.back().picks);
   }
   return plans;
+}
+
+double Structure::cyclesOf(llvm::ArrayRef<unsigned> picks) const {
+  std::map<unsigned, double> stages;
+  for (const auto [nest, pick] : llvm::zip(nests, picks))
+    stages[nest.stage] = overlapped(stages[nest.stage], nest.cyclesOf(nest.options[pick]), lag);
+  double cycles = 0;
+  for (const double own : llvm::make_second_range(stages))
+    cycles += own;
+  return cycles;
 }
 
 Choices Structure::choicesFor(llvm::ArrayRef<unsigned> picks) const {

@@ -43,6 +43,8 @@ struct NestModel {
     /// The cycles that one iteration's variables, or its stores, take to reach the next.
     double variableDelay = 0;
     double memoryDelay = 0;
+    /// Inner loops that are shorter than `memoryDelay` drain, where others would get a longer II.
+    bool drains = false;
     /// Why its iterations cannot run side by side, or empty.
     std::string obstacle;
     /// The most cycles that a `performance` pragma allows one run of it.

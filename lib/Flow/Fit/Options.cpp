@@ -49,8 +49,8 @@ void thin(Factors &factors, uint64_t trips) {
 
 class Lister {
 public:
-  Lister(const NestModel &nest, const Goal &wanted)
-      : model(nest), goal(wanted), lanes(nest.levels.size(), 1), cap(capOf()) {
+  Lister(const NestModel &nest, double repeats, const Goal &wanted)
+      : model(nest), goal(wanted), lanes(nest.levels.size(), 1), cap(capOf(repeats)) {
     for (const auto [place, level] : llvm::enumerate(model.levels)) {
       // A target for an inner loop speaks of one run of it, so the loops around it stay rolled.
       const auto inner = llvm::ArrayRef(model.levels).slice(place + 1, level.end - place - 1);
@@ -80,12 +80,12 @@ public:
   }
 
 private:
-  uint64_t capOf() const {
+  uint64_t capOf(double repeats) const {
     const Prediction plain = predict(model, lanes).value_or(Prediction{});
     double most = mostLanes;
     double pressure = plain.excess;
     if (const auto cycles = goal.limits[FitTarget::Cycles])
-      pressure = std::max(pressure, plain.cycles / static_cast<double>(*cycles));
+      pressure = std::max(pressure, repeats * plain.cycles / static_cast<double>(*cycles));
     if (goal.savesArea)
       most = std::min(most, 8 * pressure);
     if (const auto blocks = goal.limits[FitTarget::Dsp]; blocks && plain.cost.dsp > 0)
@@ -156,8 +156,9 @@ double Goal::weigh(const Cost &cost) const {
   return cost.lut + (price * cost.dsp);
 }
 
-std::vector<Option> listOptions(const NestModel &model, const Goal &goal, size_t effort) {
-  return Lister(model, goal).run(effort);
+std::vector<Option> listOptions(const NestModel &model, double repeats, const Goal &goal,
+                                size_t effort) {
+  return Lister(model, repeats, goal).run(effort);
 }
 
 } // namespace weir::fit

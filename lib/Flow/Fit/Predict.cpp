@@ -78,7 +78,7 @@ private:
     if (pipelines > 1)
       body += pipelines * nest.depth;
     else if (pipelines == 1 && body < level.memoryDelay && iterations[place] > 1)
-      body += nest.depth;
+      body = level.drains ? body + nest.depth : body * std::ceil(level.memoryDelay / body);
     else if (pipelines == 0 && iterations[place] > 1)
       body = std::max(level.leastII, delay * lanes[place] * chainInside(place));
     const double cycles = iterations[place] * std::max(body, 1.0);
@@ -165,6 +165,9 @@ private:
     if (access.medium == Medium::Stream || (access.medium == Medium::Bus && isOrdered)) {
       const double beats = access.elements > 0 ? std::min(access.elements, moved) : moved;
       const bool overlaps = isOrdered || !access.isStore;
+      // Lanes gain nothing from a bus, and make its bursts harder to see.
+      if (access.medium == Medium::Bus && words > 1)
+        bound(1.1 * beats, place);
       bound(overlaps ? beats + (access.isStore ? words : share * computing) : beats + computing,
             place);
       result.cost.lut += share * access.elements * access.width / 48;

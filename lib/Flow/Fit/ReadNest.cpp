@@ -21,6 +21,7 @@ constexpr uint64_t mostChainedCopies = 64;
 /// Flattening wants a slow update of a memory to come round no sooner than this.
 constexpr double slowMemoryDelay = 12;
 
+/// In cycles of 5 ns.
 double delayOf(const Op &op) {
   if (!isSlow(op))
     return 0;
@@ -82,7 +83,7 @@ double delayBetween(const Loop &loop, llvm::ArrayRef<const Op *> seeds,
 class NestReader {
 public:
   NestReader(const Kernel &source, llvm::ArrayRef<const Memory *> shared, const Device &target)
-      : kernel(source), links(shared), device(target) {}
+      : kernel(source), links(shared), device(target), pace(5000.0 / target.clockPicoseconds) {}
 
   NestModel run(Loop &root) {
     readLoop(root, 0, kernel.pipelinePragma != nullptr);
@@ -153,7 +154,7 @@ private:
       if (op->is(Opcode::Read) || op->is(Opcode::Write))
         level.obstacle = fmt::format("stream '{}' moves one word a cycle", op->channel->name);
     for (const Carried &carried : loop.carried) {
-      const double delay = delayBetween(loop, carried.variable, carried.next);
+      const double delay = delayBetween(loop, carried.variable, carried.next) * pace;
       if (delay >= level.variableDelay && !carried.variable->name.empty() && isPlain(loop))
         level.obstacle = fmt::format("each iteration of '{}' needs '{}' from the one before", name,
                                      carried.variable->name);
@@ -173,8 +174,11 @@ private:
         continue;
       level.obstacle = fmt::format(
           "an iteration of '{}' may read what an earlier one wrote to '{}'", name, memory->name);
-      level.memoryDelay =
-          std::max(level.memoryDelay, delayBetween(loop, loads, stores) > 0 ? slowMemoryDelay : 1);
+      const double delay = delayBetween(loop, loads, stores) * pace;
+      level.drains |= delay > 0 && !isAccumulator(*memory);
+      level.memoryDelay = std::max(level.memoryDelay, delay == 0     ? 1
+                                                      : level.drains ? slowMemoryDelay
+                                                                     : delay + 2);
     }
   }
 
@@ -215,6 +219,8 @@ private:
   const Kernel &kernel;
   llvm::ArrayRef<const Memory *> links;
   const Device &device;
+  /// A faster clock cuts an operation into more cycles.
+  double pace;
   NestModel nest;
   std::vector<Loop *> loops;
   std::vector<OpSet> varying;

@@ -26,6 +26,9 @@ constexpr double optimism = 0.7;
 constexpr double leastGain = 0.01;
 /// A nest that is this much slower than predicted has met something that the model lacks.
 constexpr double surprise = 1.15;
+/// The model is not wrong by this factor.
+constexpr double hopeless = 16;
+constexpr double quicklyCounted = 50'000;
 
 /// Lower is better, from first to last.
 struct Rank {
@@ -58,9 +61,11 @@ Figures figuresOf(const Plan &plan) {
   return {{plan.cycles + 1, plan.cost.dsp, plan.cost.lut + 100, plan.cost.lut + 100, 1}};
 }
 
-/// The cycles of the scheduled kernel if it had no loops but `loops`. 0 if they are unknown.
-double cyclesAlone(Kernel &kernel, const std::set<std::string> &loops) {
-  const auto isNamed = [&](const LoopInfo *info) { return loops.contains(info->name); };
+/// The cycles of one run of a nest of the scheduled kernel, by itself. 0 if they are unknown.
+double cyclesAlone(Kernel &kernel, const Nest &nest) {
+  const auto isNamed = [&](const LoopInfo *info) { return nest.loops.contains(info->name); };
+  // A loop around tasks may have moved into each of them.
+  double runs = nest.repeats;
   Region alone;
   const std::function<void(const Region &)> collect = [&](const Region &region) {
     for (Op *op : region) {
@@ -73,15 +78,17 @@ double cyclesAlone(Kernel &kernel, const std::set<std::string> &loops) {
       });
       for (const Task *task : op->tasks)
         collect(task->body);
-      if (op->is(Opcode::Loop) && holdsTasks)
+      if (op->is(Opcode::Loop) && holdsTasks) {
+        runs = isOwn ? 1 : runs;
         collect(op->loop->body);
-      else if (!op->isEffect() || (isOwn && !holdsTasks))
+      } else if (!op->isEffect() || (isOwn && !holdsTasks)) {
         alone.push_back(op);
+      }
     }
   };
   collect(kernel.body->top);
   const llvm::SaveAndRestore cut(kernel.body->top, alone);
-  return static_cast<double>(nominalCycles(kernel));
+  return static_cast<double>(nominalCycles(kernel)) / runs;
 }
 
 /// Why no option of the nest is faster than its fastest.
@@ -134,11 +141,12 @@ public:
       std::vector<Plan> front = frontOf(structure, goal);
       families.push_back({std::move(structure), std::move(front)});
     }
-    recordWritten(written);
+    outcome.trials.emplace_back();
     const size_t builds = std::clamp(operationsBuilt / (countOperations(kernel.body->top) + 1),
                                      fewestBuilds, mostBuilds);
     for (size_t build = 0; build < builds && tryNext(); ++build)
       continue;
+    recordWritten(written);
     explainLimit();
     return std::move(outcome);
   }
@@ -150,12 +158,14 @@ private:
     return {diagnostics, context.device, context.budget, context.infer, context.libraryOperator};
   }
 
-  FitFigures measure(const Design &design) const {
+  FitFigures measure(const Design &design, bool countsCycles = true) const {
     const Resources used = estimateResources(*design.netlist, context.device);
-    return {{nominalCycles(*design.rtl), used.dsp, used.lut, used.ff, used.bram}};
+    return {
+        {countsCycles ? nominalCycles(*design.rtl) : 0, used.dsp, used.lut, used.ff, used.bram}};
   }
 
-  void record(Trial trial, double otherwiseCycles) {
+  void record(size_t place, double otherwiseCycles) {
+    const Trial &trial = outcome.trials[place];
     Figures figures;
     llvm::copy(trial.figures, figures.begin());
     if (figures[Key::Cycles] == 0)
@@ -164,15 +174,36 @@ private:
     for (const double own : llvm::make_second_range(trial.excesses))
       excess = std::max(excess, own);
     const Rank rank = rankOf(figures, excess, goal);
-    if (outcome.trials.empty() || rank < bestRank) {
+    if (rank <= bestRank) {
       bestRank = rank;
-      outcome.best = outcome.trials.size();
+      outcome.best = place;
     }
-    outcome.trials.push_back(std::move(trial));
+  }
+
+  /// Whether the model finds the source as written far slower than a design that is within the
+  /// limits. Counting its cycles can take longer than all the rest of the search.
+  bool isOutclassed(const Kernel &written) const {
+    if (outcome.best == 0 || bestRank.crowding > 0 || goal.isLocal)
+      return false;
+    const auto enough = static_cast<double>(std::max(
+        outcome.trials[outcome.best].figures[Key::Cycles], goal.limits[Key::Cycles].value_or(0)));
+    return llvm::any_of(families.front().structure.nests, [&](const Nest &nest) {
+      if (nest.forms.empty())
+        return false;
+      Factors lanes;
+      for (const NestModel::Level &level : nest.forms.front().model.levels) {
+        const auto info = std::ranges::find(written.loopInfos, level.name, &LoopInfo::name);
+        lanes.push_back(info == written.loopInfos.end() ? level.trips
+                                                        : std::max<uint64_t>(info->copies, 1));
+      }
+      const auto prediction = predict(nest.forms.front().model, lanes);
+      return prediction && prediction->cycles > std::max(hopeless * enough, quicklyCounted);
+    });
   }
 
   void recordWritten(Design &design) {
-    Trial trial{std::nullopt, measure(design)};
+    Trial &trial = outcome.trials.front();
+    trial.figures = measure(design, !isOutclassed(*design.rtl));
     for (size_t place = 0; !families.empty() && place < families[0].structure.nests.size();
          ++place) {
       const Nest &nest = families[0].structure.nests[place];
@@ -190,9 +221,9 @@ private:
           allowed = std::min(allowed, runs.back() * static_cast<double>(*level.target));
       }
       if (allowed != HUGE_VAL)
-        trial.excesses.emplace_back(nest.loops, cyclesAlone(*design.rtl, nest.loops) / allowed);
+        trial.excesses.emplace_back(nest.loops, cyclesAlone(*design.rtl, nest) / allowed);
     }
-    record(std::move(trial), 1e18);
+    record(0, 1e18);
   }
 
   Rank promiseOf(const Family &family, const Plan &plan) const {
@@ -264,7 +295,8 @@ private:
     }
     trial.figures = measure(design);
     correct(family, plan, *design.rtl, trial);
-    record(std::move(trial), plan.cycles);
+    outcome.trials.push_back(std::move(trial));
+    record(outcome.trials.size() - 1, plan.cycles);
   }
 
   static void scale(Option &option, double ratio) {
@@ -282,10 +314,9 @@ private:
 
   /// Makes the model give the real figures for this plan.
   void correct(Family &family, Plan &plan, Kernel &scheduled, Trial &trial) {
-    std::map<unsigned, double> stages;
     for (const auto [nest, pick] : llvm::zip(family.structure.nests, plan.picks)) {
       Option &option = nest.options[pick];
-      const double cycles = cyclesAlone(scheduled, nest.loops);
+      const double cycles = cyclesAlone(scheduled, nest);
       if (option.lanes.empty())
         option.cycles = option.linkedCycles = cycles;
       else if (cycles > (surprise * option.cycles) + 16)
@@ -294,11 +325,15 @@ private:
         scale(option, cycles / option.cycles);
       if (option.excess > 0)
         trial.excesses.emplace_back(nest.loops, option.excess * (1 - 1e-12));
-      stages[nest.stage] = std::max(stages[nest.stage], nest.cyclesOf(option));
     }
-    plan.cycles = 0;
-    for (const double cycles : llvm::make_second_range(stages))
-      plan.cycles += cycles;
+    Structure &structure = family.structure;
+    // The lag that explains the whole, by bisection.
+    if (const auto real = static_cast<double>(trial.figures[Key::Cycles]); real != 0) {
+      structure.lag = 0.5;
+      for (int halvings = 2; halvings < 16; ++halvings)
+        structure.lag += std::ldexp(structure.cyclesOf(plan.picks) < real ? 1 : -1, -halvings);
+    }
+    plan.cycles = structure.cyclesOf(plan.picks);
     Figures &ratios = family.ratios.emplace(figuresOf(plan));
     for (const auto [ratio, real] : llvm::zip(ratios, trial.figures))
       ratio = ratio == 0 ? 1 : static_cast<double>(real) / ratio;
@@ -346,7 +381,7 @@ private:
   Figures guesses{{1, 1, 1, 1, 0}};
   std::set<std::pair<const Family *, std::vector<unsigned>>> built;
   Outcome outcome;
-  Rank bestRank;
+  Rank bestRank{HUGE_VAL};
 };
 
 } // namespace

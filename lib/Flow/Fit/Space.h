@@ -58,7 +58,10 @@ struct Nest {
 struct Structure {
   Choices choices;
   std::vector<Nest> nests;
+  /// Of two nests that run at once, the share of the quicker's cycles that the slower cannot hide.
+  double lag = 0.01;
 
+  double cyclesOf(llvm::ArrayRef<unsigned> picks) const;
   /// `picks` has the place of an option for each nest.
   Choices choicesFor(llvm::ArrayRef<unsigned> picks) const;
 };
@@ -67,7 +70,8 @@ struct Structure {
 std::vector<Structure> findStructures(const Kernel &kernel, const Goal &goal, PassContext &context);
 
 /// The options for one form that no like option beats, from about `effort` that are tried.
-std::vector<Option> listOptions(const NestModel &model, const Goal &goal, size_t effort);
+std::vector<Option> listOptions(const NestModel &model, double repeats, const Goal &goal,
+                                size_t effort);
 
 /// The options of all nests, and what the model predicts of them.
 struct Plan {

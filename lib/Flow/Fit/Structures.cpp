@@ -1,3 +1,4 @@
+#include "Passes/Transforms/Blocks.h"
 #include "Passes/Transforms/Legality.h"
 #include "Passes/Transforms/Tasks.h"
 #include "Space.h"
@@ -75,6 +76,27 @@ Order chainOf(const Loop &root) {
   return chain;
 }
 
+bool hasSlowRecurrence(const NestModel &model) {
+  return llvm::any_of(model.levels, [](const NestModel::Level &level) {
+    return level.variableDelay > 1 || level.memoryDelay > 1;
+  });
+}
+
+/// Few blocks wait long for the first, and many drain their pipelines often. Near each of two
+/// counts, this takes the size that idles least.
+std::set<uint64_t> blockSizesFor(uint64_t trips) {
+  std::set<uint64_t> sizes;
+  for (const uint64_t fewest : {8, 20}) {
+    uint64_t best = llvm::divideCeil(trips, fewest);
+    for (uint64_t count = fewest; count <= 2 * fewest; ++count)
+      if (const uint64_t size = llvm::divideCeil(trips, count);
+          llvm::alignTo(trips, size) < llvm::alignTo(trips, best))
+        best = size;
+    sizes.insert(best);
+  }
+  return sizes;
+}
+
 /// The orders that may serve better than the written one: that in which the results lie in memory,
 /// and those that put independent iterations between the steps of a slow recurrence.
 std::vector<Order> ordersOf(const Order &chain, const NestModel &model) {
@@ -90,9 +112,7 @@ std::vector<Order> ordersOf(const Order &chain, const NestModel &model) {
   std::ranges::stable_sort(sorted, std::greater(), stepOf);
   std::vector<Order> orders{sorted};
   const auto inner = llvm::find_if(sorted, [&](const auto &name) { return stepOf(name) == 0; });
-  if (llvm::any_of(model.levels, [](const NestModel::Level &level) {
-        return level.variableDelay > 1 || level.memoryDelay > 1;
-      }))
+  if (hasSlowRecurrence(model))
     for (ptrdiff_t sunk = 1; sunk <= std::min<ptrdiff_t>(inner - sorted.begin(), 2); ++sunk) {
       Order order = sorted;
       const auto end = order.begin() + (inner - sorted.begin());
@@ -124,13 +144,31 @@ public:
     if (llvm::none_of(applied.loops, [](const auto &each) { return each.second.cascades; }))
       stage(structures.emplace_back(structure), sites);
     structure.choices.formsTasks = !goal.isLocal && formTasks(*clone(*kernel));
-    if (structure.choices.formsTasks)
-      stage(structures.emplace_back(std::move(structure)), sites);
+    if (!structure.choices.formsTasks)
+      return;
+    const std::vector<Nest> &nests = stage(structures.emplace_back(std::move(structure)), sites);
+    // Streams serve worse than blocks where a nest waits, or must interleave its rows.
+    if (llvm::any_of(nests, [](const Nest &nest) {
+          return nest.stage > 0 || (!nest.forms.empty() && hasSlowRecurrence(nest.forms[0].model));
+        }))
+      surveyBlocks(*kernel, applied);
   }
 
   std::vector<Structure> structures;
 
 private:
+  void surveyBlocks(const Kernel &kernel, const Choices &base) {
+    walk({loopsIn(kernel.body->top).back()->op}, [&](const Op &op) {
+      if (!op.is(Opcode::Loop) || !planFusion(kernel, *op.loop))
+        return;
+      for (const uint64_t block : blockSizesFor(nominalTrips(*op.loop))) {
+        Choices wanted = base;
+        wanted.loops[op.loop->info->name].block = block;
+        survey(wanted);
+      }
+    });
+  }
+
   std::vector<Nest> readNests(const Kernel &kernel, const std::vector<Site> &sites) {
     std::vector<Nest> nests;
     std::vector<std::vector<Order>> orders(sites.size());
@@ -158,7 +196,7 @@ private:
     const size_t effort = std::clamp(effortOfStructure / forms, leastEffort, mostEffort);
     for (Nest &nest : nests) {
       for (const auto [place, form] : llvm::enumerate(nest.forms))
-        for (Option &option : listOptions(form.model, goal, effort)) {
+        for (Option &option : listOptions(form.model, nest.repeats, goal, effort)) {
           option.form = static_cast<unsigned>(place);
           nest.options.push_back(std::move(option));
         }
@@ -212,7 +250,7 @@ private:
     return true;
   }
 
-  static void stage(Structure &structure, const std::vector<Site> &sites) {
+  static const std::vector<Nest> &stage(Structure &structure, const std::vector<Site> &sites) {
     std::vector<Nest> &nests = structure.nests;
     for (size_t later = 0; later < nests.size(); ++later)
       for (size_t earlier = later; earlier-- > 0;) {
@@ -220,6 +258,11 @@ private:
         const Site &to = sites[later];
         bool waits = structure.choices.formsTasks ? areEntangled(from.footprint, to.footprint)
                                                   : from.task == to.task || !from.task || !to.task;
+        // Tasks in a loop overlap from one iteration to the next.
+        if (!waits && from.repeats > 1 && to.repeats > 1) {
+          structure.lag = 1 / to.repeats;
+          continue;
+        }
         bool follows = waits;
         for (const Memory *memory : to.links)
           if (!waits && from.footprint.stored.contains(memory)) {
@@ -229,6 +272,7 @@ private:
         if (follows)
           nests[later].stage = std::max(nests[later].stage, nests[earlier].stage + (waits ? 1 : 0));
       }
+    return nests;
   }
 
   const Kernel &original;

@@ -42,6 +42,7 @@ Choices choicesOf(const Pragmas &pragmas, Choices choices) {
     LoopChoice &choice = choices.loops[textOf(*pragma, "loop")];
     choice.cascades |= pragma->has("cascade");
     choice.distributes |= pragma->has("distribute");
+    choice.block = numberOf(*pragma, "block").value_or(choice.block);
     choice.lanes = numberOf(*pragma, "lanes").value_or(choice.lanes);
     if (const std::string order = textOf(*pragma, "order"); !order.empty()) {
       choice.order.clear();
@@ -60,8 +61,9 @@ std::string printDirectives(const Kernel &kernel, const Choices &choices) {
   for (const std::string &port : choices.copies)
     add(" -copy " + quoted(port));
   for (const auto &[name, choice] : choices.loops)
-    add(fmt::format(" -loop {}{}{}{}{}", quoted(name), choice.cascades ? " -cascade" : "",
+    add(fmt::format(" -loop {}{}{}{}{}{}", quoted(name), choice.cascades ? " -cascade" : "",
                     choice.distributes ? " -distribute" : "",
+                    choice.block == 0 ? "" : fmt::format(" -block {}", choice.block),
                     choice.order.empty() ? "" : " -order " + quoted(llvm::join(choice.order, "/")),
                     choice.lanes == 0 ? "" : fmt::format(" -lanes {}", choice.lanes)));
   if (choices.formsTasks)
@@ -84,6 +86,9 @@ std::vector<FitResult::Decision> explain(const Kernel &kernel, const Choices &ch
       parts.emplace_back("each step has loops of its own");
     if (choice.distributes)
       parts.emplace_back("split between its inner loops");
+    if (choice.block != 0)
+      parts.push_back(fmt::format("all nests overlap, in blocks of {} along {}", choice.block,
+                                  counterOf(kernel, info.name)));
     std::vector<std::string> counters;
     for (const std::string &loop : choice.order)
       counters.push_back(counterOf(kernel, loop));

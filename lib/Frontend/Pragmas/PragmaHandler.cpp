@@ -205,7 +205,23 @@ private:
     }
   }
 
+  /// A target of `performance` is a constant expression, unless it is a time such as 0.5 or 100us.
+  bool isCycleCount(llvm::StringRef key, llvm::ArrayRef<Token> value) {
+    const auto isTime = [&](const Token &token) {
+      return token.is(tok::numeric_constant) && !llvm::all_of(spell(token), llvm::isDigit);
+    };
+    return key.starts_with_insensitive("target_") && llvm::none_of(expand(value), isTime) &&
+           llvm::none_of(value, [](const Token &token) { return token.is(tok::string_literal); });
+  }
+
   void readValue(const std::string &key, llvm::ArrayRef<Token> value) {
+    if (isCycleCount(key, value)) {
+      if (PragmaOption *option = pragma.addOption(key, spell(value))) {
+        option->kind = PragmaOption::Kind::Number;
+        expressions.push_back(value);
+      }
+      return;
+    }
     if (!pragma.takesExpression(key)) {
       pragma.addOption(key, llvm::StringRef(spell(expand(value))).trim('"').str());
       return;

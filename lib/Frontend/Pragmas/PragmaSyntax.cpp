@@ -71,7 +71,7 @@ constexpr Grammar ownGrammars[] = {
     {"reduce", "!variable& !order=source|any|exact"},
     {"reuse", "!variable& off"},
     {"sequential", "!variable&"},
-    {"transform", "loop= cascade distribute order= lanes# copy= tasks"},
+    {"transform", "loop= cascade distribute block# order= lanes# copy= tasks"},
     {"wait", ""},
 };
 

@@ -1,5 +1,6 @@
 #include "NestPlan.h"
 
+#include "Passes/Transforms/Legality.h"
 #include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Pragmas.h"
@@ -146,6 +147,9 @@ Obstacle findCloseDependence(Loops nest) {
     const auto distanceIn = [&](Loops loops) {
       return bestFact(loops, *memory, Kind::ReadAfterWrite).distance.value_or(never);
     };
+    // These come round once in each run of the inner loops, so a longer II costs less than a drain.
+    if (transforms::isAccumulator(*memory))
+      continue;
     const bool isFar = memory->port != nullptr && memory->port->protocol == Protocol::AxiMaster;
     if (distanceIn(nest) < std::min(distanceIn(nest.drop_front()),
                                     isFar ? never : neededDistance(*nest.front(), *memory)))

@@ -191,6 +191,14 @@ bool isWindow(const Loop &loop, const Choices &choices) {
                       [&](const Loop *each) { return isWindow(*each, choices); });
 }
 
+/// Whether the elements that the lanes of `loop` reach may be reached again, by other lanes.
+bool overlapsNext(const Linear &subscript, const Loop &loop, uint64_t factor) {
+  const uint64_t span = std::abs(subscript.coefficientOf(loop.index)) * factor;
+  return span == 0 || llvm::any_of(subscript.terms, [&](const Linear::Term &term) {
+           return term.atom != loop.index && std::cmp_less(std::abs(term.coefficient), span);
+         });
+}
+
 /// Lets the banking pass split the arrays that the lanes of `loop` run along. A window that slides
 /// over a port is better served by lines.
 void allowBanks(const Loop &loop, const OpSet &varying, uint64_t factor, bool isWindowLoop) {
@@ -205,8 +213,7 @@ void allowBanks(const Loop &loop, const OpSet &varying, uint64_t factor, bool is
         memory->requestedSplits[place] = {Split::Kind::Cyclic, factor};
       }
       const Linear form = linearizeSubscript(subscript, memory->dimensions[place].size);
-      const bool slides =
-          isWindowLoop && (form.terms.size() > 1 || form.coefficientOf(loop.index) == 0);
+      const bool slides = isWindowLoop && overlapsNext(form, loop, factor);
       if (!slides && (!memory->port || memory->port->protocol == Protocol::Memory))
         memory->isIndexedByUnroll = true;
     }

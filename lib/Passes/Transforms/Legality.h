@@ -18,6 +18,11 @@ bool isPlain(const Loop &loop);
 /// Whether a pragma of the user's fixes the loop's place in its nest.
 bool isPinned(const Loop &loop);
 
+/// Whether interchange made the array, which is then banked exactly as its lanes ask.
+inline bool isAccumulator(const Memory &memory) {
+  return !memory.allowsAutomaticBanking && memory.pragmas.empty() && !memory.port;
+}
+
 /// The local arrays that only the loop uses, and through which no value passes from one of its
 /// iterations to another. Each iteration could have a copy of its own.
 Memories privateArrays(const Kernel &kernel, Loop &loop);

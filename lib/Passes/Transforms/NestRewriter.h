@@ -20,11 +20,6 @@ LoopInfo &copyRecord(Kernel &kernel, const LoopInfo &original, const std::string
 Memory &addScratch(Kernel &kernel, const Op &value);
 std::string freeMemoryName(const Kernel &kernel, const std::string &name);
 
-/// Whether a transformation made the array, which is then banked exactly as `jamLoops` asks.
-inline bool isAccumulator(const Memory &memory) {
-  return !memory.allowsAutomaticBanking && memory.pragmas.empty() && !memory.port;
-}
-
 /// A rewriter that can give an array a layer for each iteration, or each lane, of a loop.
 class NestRewriter : public Rewriter {
 public:

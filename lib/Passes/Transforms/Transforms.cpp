@@ -26,6 +26,7 @@ Choices transformLoops(Kernel &kernel, const Choices &choices, PassContext &cont
   distributeLoops(kernel, choices, applied);
   if (choices.formsTasks)
     renameArrays(kernel);
+  fuseBlocks(kernel, choices, applied);
   interchangeLoops(kernel, choices, applied);
   // In its new place, a loop may keep to one word of an array.
   runNested(hoistAccesses, kernel, context);
