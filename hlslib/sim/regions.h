@@ -1,5 +1,5 @@
 // Runs the tasks of a dataflow region side by side, over bounded FIFOs, where the order in which
-// they take turns can change the result. `weir verify` edits these calls into a copy of the source.
+// they interleave can change the result. `weir verify` edits these calls into a copy of the source.
 #pragma once
 
 #include "../weir/detail/tasks.h"

@@ -20,7 +20,7 @@ constexpr int64_t mostIdleRows = 256;
 /// The most elements before a pointer that a frame may include.
 constexpr int64_t farthestStart = 1 << 16;
 
-/// Behind such a pointer there is no bound in either direction.
+/// Whether the memory lies behind a pointer that has no bound in either direction.
 bool isOpen(const Memory &memory) {
   return !isStreamed(memory) && usableSize(memory, 0) == openSize;
 }
@@ -68,7 +68,7 @@ void collect(const Region &region, const Memory &memory, const Access &around,
   }
 }
 
-/// Those that every call reaches, and that speak of its inputs alone.
+/// Assumes the assertions that every call reaches, and that depend only on its inputs.
 void assumeAssertions(const Region &region, IndexSets &sets) {
   for (const Op *op : region) {
     if (!op->predicate || !op->predicate->isAllOnes())

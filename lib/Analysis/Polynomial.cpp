@@ -67,7 +67,7 @@ private:
     return form && llvm::all_of(form->terms, isExact) ? of(*form) : single(term);
   }
 
-  /// It divides without rounding, and takes a remainder to stay level.
+  /// An approximation: divisions do not round, and a remainder counts as not growing.
   Polynomial of(const QuasiAffine &form) {
     Polynomial sum = constantOf(fractionOf(form.constant));
     for (const QuasiAffine::Term &term : form.terms)

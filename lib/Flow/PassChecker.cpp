@@ -87,7 +87,7 @@ void compare(const Port &port, llvm::ArrayRef<APInt> before, llvm::ArrayRef<APIn
                       llvm::toString(is, 16, false), llvm::toString(was, 16, false)));
 }
 
-/// Tasks take turns as they like, so the log of all accesses, "*", binds only a kernel that had
+/// Tasks interleave in any order, so the log of all accesses, "*", binds only a kernel that had
 /// none in a task. It then does so even if a pass has moved them into one.
 bool keepsOrder(std::map<std::string, std::string> before,
                 std::map<std::string, std::string> after) {

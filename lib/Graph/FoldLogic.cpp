@@ -9,7 +9,7 @@ bool areComplements(const Op *a, const Op *b) {
   return (a->is(Opcode::Not) && a->operands[0] == b) || (b->is(Opcode::Not) && b->operands[0] == a);
 }
 
-/// (p & x) | (p & ~x) is p: two branches meet again.
+/// (p & x) | (p & ~x) is p: two branches reconverge.
 Op *rejoined(const Op *a, const Op *b) {
   if (!a->is(Opcode::And) || !b->is(Opcode::And))
     return nullptr;

@@ -1,4 +1,4 @@
-// Runs `hls::task`s in a native program, as coroutines of the one thread. They take turns in the
+// Runs `hls::task`s in a native program, as coroutines of the one thread. They run round-robin in
 // order of their start whenever the main program finds a stream empty, so results are repeatable.
 #pragma once
 

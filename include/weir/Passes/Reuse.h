@@ -48,15 +48,15 @@ void findEarlyEnds(Kernel &kernel, PassContext &context);
 /// arrays between tasks, and memory ports whose elements are read again and again.
 ///
 ///   before (rows of 64)             after
-///     loop y, x                       loop (helper): read @in, shift two lines, write @window
+///     loop y, x                       loop (helper): read @in, shift two rows, write @window
 ///       load @in[y, x]                loop y, x
 ///       load @in[y + 2, x + 2]          read @window
 ///
 /// Accesses that already come in order become reads and writes where they stand. Otherwise a
 /// helper loop keeps the span from the oldest element still needed to the newest (Cong et al.,
-/// DAC 2014): in delay lines where the reads trail the newest element by a few fixed distances,
-/// else in a ring. What is left is copied a row, a plane or, with a warning, a frame at a time.
-/// Without inference only the first form is accepted.
+/// DAC 2014): in a line buffer where the reads trail the newest element by a few fixed distances,
+/// else in a circular buffer. What is left is copied a row, a plane or, with a warning, a frame at
+/// a time. Without inference, only accesses that come in order are accepted.
 void planReuse(Kernel &kernel, PassContext &context);
 
 /// Makes each helper loop run beside the loop that it serves, once nests are flat.

@@ -20,7 +20,7 @@ public:
   /// Whether the value comes from outside the control: an argument, or data.
   static bool isUnknown(const Op &op);
   Certainty certaintyOf(const Op *value) const { return certainties[value->id]; }
-  /// Of whether a loop or dataflow region runs, and for how long.
+  /// How certain it is whether a loop or dataflow region runs, and for how long.
   Certainty certaintyOfRun(const Op &op) const;
 
 private:

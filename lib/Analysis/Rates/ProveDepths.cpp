@@ -17,7 +17,7 @@ namespace {
 
 using namespace rates;
 
-/// In steps. Data can double the paths at every choice, so those run out of effort sooner.
+/// The budget, in steps. A branch on data can double the number of paths, so it costs more.
 constexpr int64_t maxEffort = 100'000;
 constexpr int64_t effortPerGuess = 16;
 constexpr size_t longestPath = 20'000;
@@ -87,7 +87,7 @@ private:
   std::vector<Node> nodes;
   std::vector<size_t> widenedNodes;
   std::unordered_map<size_t, size_t> lastWithSignature;
-  /// Where paths can meet again: after a guess, and between calls.
+  /// Where paths can merge: after a guess, and between calls.
   std::unordered_multimap<size_t, std::pair<State, std::shared_ptr<Knowledge>>> visited;
 };
 

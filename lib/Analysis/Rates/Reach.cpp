@@ -53,7 +53,7 @@ public:
 
   /// What the guards have been seen to depend on.
   llvm::SetVector<const Op *> inputs;
-  /// The usual set reserves two values of its key, -1 and -2.
+  /// Over `std::set`, since `DenseSet` cannot hold the keys -1 and -2.
   llvm::SetVector<uint64_t, std::vector<uint64_t>, std::set<uint64_t>> constants;
 
 private:

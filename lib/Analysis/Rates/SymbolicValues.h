@@ -17,7 +17,7 @@ public:
 
   /// One of a block's `effects`.
   void perform(const Op &op);
-  /// Once the arguments have their symbols.
+  /// Rules out `Kernel::overruns`. Call it once the arguments have their symbols.
   void excludeOverruns();
   Value valueOf(const Op *op);
   bool holds(const Op *condition);

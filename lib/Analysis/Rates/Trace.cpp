@@ -14,7 +14,7 @@ using Sequence = Traffic::Sequence;
 
 /// Operations evaluated before the control counts as too irregular.
 constexpr int64_t maxEffort = 100'000'000;
-/// A loop that data would end, or nothing, is followed for this many iterations.
+/// A loop that is endless, or that only data can end, is followed for this many iterations.
 constexpr uint64_t endlessTrips = 1024;
 constexpr uint64_t endlessPeriods = uint64_t{1} << 40;
 
@@ -66,7 +66,7 @@ public:
 
 private:
   /// One run of a loop.
-  struct Run {
+  struct LoopRun {
     Part &part;
     Sequence trace;
     uint64_t trips = 0;
@@ -80,8 +80,8 @@ private:
   Item traceTasks(Part &part);
   Item traceLoop(Part &part);
   Item runLoop(Part &part);
-  void iterate(Run &run, Sequence &trace);
-  void skipPeriods(Run &run, const PeriodFinder &finder);
+  void iterate(LoopRun &run, Sequence &trace);
+  void skipPeriods(LoopRun &run, const PeriodFinder &finder);
   const std::vector<uint64_t> &stateOf(const Part &part);
 
   Traffic &traffic;
@@ -189,7 +189,7 @@ const std::vector<uint64_t> &Tracer::stateOf(const Part &part) {
   return state;
 }
 
-void Tracer::iterate(Run &run, Sequence &trace) {
+void Tracer::iterate(LoopRun &run, Sequence &trace) {
   const Loop &loop = *run.part.op->loop;
   Parts &body = run.part.bodies.front();
   if (body.size() == 1 && body.front().op == nullptr)
@@ -212,7 +212,7 @@ void Tracer::iterate(Run &run, Sequence &trace) {
 }
 
 /// Evaluates one period as a function of its number, to find how many more take the same path.
-void Tracer::skipPeriods(Run &run, const PeriodFinder &finder) {
+void Tracer::skipPeriods(LoopRun &run, const PeriodFinder &finder) {
   auto maskOf = [](const Carried *carried) { return llvm::maxUIntN(carried->variable->width()); };
   std::vector<Trend> starts;
   for (const auto &[carried, gain] : llvm::zip(run.part.carried, finder.gains)) {
@@ -249,7 +249,7 @@ void Tracer::skipPeriods(Run &run, const PeriodFinder &finder) {
 
 Item Tracer::runLoop(Part &part) {
   const Loop &loop = *part.op->loop;
-  Run run{part};
+  LoopRun run{part};
   for (const Carried *carried : part.carried)
     values[carried->variable] = values[carried->initial];
 

@@ -24,7 +24,7 @@ void TrendEvaluator::confine(uint64_t value, int64_t slope, uint64_t low, uint64
     limit = std::min(limit, slope > 0 ? (high - value) / step : (value - low) / -step);
 }
 
-/// To 64 bits, for as long as it does not wrap.
+/// Extends a trend to 64 bits. The result holds until the narrow value wraps.
 Trend TrendEvaluator::extend(Trend trend, unsigned width, bool isSigned) {
   const uint64_t bias = isSigned ? uint64_t{1} << (width - 1) : 0;
   const int64_t slope = SignExtend64(trend.slope, width);

@@ -116,7 +116,7 @@ void checkGrouping(const DataFile &file, const DataFile::Number &cell, char sepa
                 &cell);
 }
 
-/// Where semicolons part the cells, a comma is a decimal mark.
+/// Where semicolons separate the cells, a comma is a decimal mark.
 std::vector<DataFile::Number> splitLine(const DataFile &file, StringRef line, unsigned number,
                                         char separator) {
   std::vector<DataFile::Number> found;

@@ -27,7 +27,7 @@ struct DataFile {
 
 bool isNumber(llvm::StringRef text);
 
-/// NumPy's format, or text whose numbers are parted by white space, commas or semicolons.
+/// NumPy's format, or text whose numbers are separated by white space, commas or semicolons.
 DataFile parseDataFile(std::string path, llvm::StringRef contents);
 
 } // namespace weir::verify

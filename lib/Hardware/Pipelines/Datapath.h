@@ -11,7 +11,7 @@ Bits widenProduct(const Op &op, Bits product);
 unsigned productWidth(const Op &op);
 
 /// One of the products that share a multiplier.
-struct Turn {
+struct SharedProduct {
   const Op *op = nullptr;
   /// Holds for one of them at most.
   Bits isNow;
@@ -19,7 +19,7 @@ struct Turn {
   /// A wire of `productWidth` bits, which `buildSharedProduct` drives.
   Bits product;
 };
-void buildSharedProduct(llvm::ArrayRef<Turn> turns);
+void buildSharedProduct(llvm::ArrayRef<SharedProduct> sharers);
 
 /// A `DotProduct` with its registers. Bit k of `enables` moves its stage k.
 Bits buildDotProduct(const Op &op, llvm::ArrayRef<Bits> operands, Bits enables,

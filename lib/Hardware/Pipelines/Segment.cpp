@@ -162,27 +162,27 @@ Segment::Value Segment::cascade(const Op &op) {
           heldUntil(schedule.readyCycle(op) - 1)};
 }
 
-Segment::Value Segment::takeTurn(const Op &op) {
-  Bits hasTurn = occupies(schedule[op].cycle);
+Segment::Value Segment::shareMultiplier(const Op &op) {
+  Bits isSelected = occupies(schedule[op].cycle);
   for (const auto &[earlier, later] : portConflicts)
     if (earlier == schedule[op].cycle)
-      hasTurn = hasTurn & ~occupies(later);
+      isSelected = isSelected & ~occupies(later);
   const Bits product = netlist.wire(baseNameOf(op) + "_product", productWidth(op), op.lanes);
-  turns[schedule[op].multiplier].push_back(
-      {&op, hasTurn, valuesAt(op.operands, schedule[op].cycle), product});
+  multipliers[schedule[op].multiplier].push_back(
+      {&op, isSelected, valuesAt(op.operands, schedule[op].cycle), product});
   return {netlist.delay(fmt::format("{}_s{}", baseNameOf(op), schedule[op].cycle + 1), product,
                         captures(schedule[op].cycle)),
           heldUntil(schedule[op].cycle)};
 }
 
 void Segment::closeMultipliers() {
-  for (const auto &[number, products] : turns)
+  for (const auto &[number, products] : multipliers)
     buildSharedProduct(products);
 }
 
 Segment::Value Segment::compute(const Op &op) {
   if (schedule[op].multiplier != 0)
-    return takeTurn(op);
+    return shareMultiplier(op);
   if (op.is(Opcode::DotProduct))
     return cascade(op);
   Value value{.net = buildOperator(netlist, op, valuesAt(op.operands, schedule[op].cycle)),

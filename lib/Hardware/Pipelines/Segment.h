@@ -74,7 +74,7 @@ private:
   void define(const Op &op);
   Value compute(const Op &op);
   Value cascade(const Op &op);
-  Value takeTurn(const Op &op);
+  Value shareMultiplier(const Op &op);
   void closeMultipliers();
   /// Whether each iteration is a call, with arguments of its own.
   bool overlapsCalls() const {
@@ -116,7 +116,7 @@ private:
   /// A variable's register, by its next value and the stage that writes it.
   llvm::DenseMap<std::pair<const Op *, unsigned>, Bits> variableHolding;
   /// The products that are time-multiplexed on each shared multiplier.
-  std::map<unsigned, std::vector<Turn>> turns;
+  std::map<unsigned, std::vector<SharedProduct>> multipliers;
   /// Pairs of stages that must not work together, as they share a memory port or a multiplier.
   std::set<std::pair<unsigned, unsigned>> portConflicts;
 };

@@ -20,14 +20,14 @@ constexpr unsigned maxSelectedBits = 2;
 /// Products of one value are searched for shared sums among this many.
 constexpr size_t maxSharedMultiples = 64;
 
-struct Digit {
+struct SignedDigit {
   unsigned position = 0;
   bool isNegative = false;
 };
 
 /// The canonical signed digits of `value` modulo 2^width, lowest first.
-std::vector<Digit> signedDigits(llvm::APInt value) {
-  std::vector<Digit> digits;
+std::vector<SignedDigit> signedDigits(llvm::APInt value) {
+  std::vector<SignedDigit> digits;
   while (!value.isZero()) {
     const unsigned position = value.countr_zero();
     const bool isNegative = position + 1 < value.getBitWidth() && value[position + 1];
@@ -85,7 +85,7 @@ std::optional<Term> MultiplierLowering::fromKnown(const Multiples &known, int64_
 std::optional<Term> MultiplierLowering::byConstant(Term x, const llvm::APInt &constant,
                                                    unsigned blocks) {
   const unsigned width = constant.getBitWidth();
-  const std::vector<Digit> digits = signedDigits(constant);
+  const std::vector<SignedDigit> digits = signedDigits(constant);
   // A product that is cut short needs no upper bits, and so cannot serve another.
   const bool isShared = constant.isSignedIntN(32) && !constant.isZero() &&
                         x.width() + constant.abs().getActiveBits() <= width + 2;
@@ -98,7 +98,7 @@ std::optional<Term> MultiplierLowering::byConstant(Term x, const llvm::APInt &co
     if (blocks != 0 && (digits.size() - 1) * (x.width() + 2) > blocks * adderBitsPerBlock)
       return std::nullopt;
     std::vector<Term> terms;
-    for (const Digit &digit : isShared ? signedDigits(llvm::APInt(64, odd)) : digits)
+    for (const SignedDigit &digit : isShared ? signedDigits(llvm::APInt(64, odd)) : digits)
       terms.push_back(x.shifted(digit.position, digit.isNegative));
     product = sumTerms(build, std::move(terms), isShared ? UINT32_MAX : width);
   }

@@ -16,7 +16,7 @@ using namespace arithmetic;
 /// Smaller products cost less in LUTs than it costs to take them out of a block again.
 constexpr unsigned minProductBits = 6;
 
-struct Plan {
+struct PackedProduct {
   Op *packed = nullptr;
   Op *shared = nullptr;
   /// The lane whose instances share blocks, and the lane that is summed; either may be null.
@@ -40,14 +40,14 @@ const Op *productOf(const Op *value) {
   return exact && room && room->contains(*exact) ? product : nullptr;
 }
 
-std::optional<Plan> planFor(const Op &op, const Technology &technology) {
+std::optional<PackedProduct> planFor(const Op &op, const Technology &technology) {
   const bool isSum = op.is(Opcode::Reduce) && op.combiner == Opcode::Add;
   const Op *product = isSum ? productOf(op.operands.front()) : &op;
   if (product == nullptr || !product->is(Opcode::Mul) || product->lanes.empty() ||
       llvm::any_of(product->operands, std::mem_fn(&Op::isStatic)))
     return std::nullopt;
   const Lane *along = isSum ? op.lane : nullptr;
-  std::optional<Plan> best;
+  std::optional<PackedProduct> best;
   for (const auto &[packed, shared] : {std::pair(product->operands[0], product->operands[1]),
                                        std::pair(product->operands[1], product->operands[0])}) {
     const Factor a(*packed);
@@ -85,7 +85,7 @@ Op *lowProduct(Builder &build, Op *left, Op *right) {
 /// Builds one planned product or sum.
 class Packer {
 public:
-  Packer(Builder &builder, const Plan &chosen, Op *packedValue, Op *sharedValue)
+  Packer(Builder &builder, const PackedProduct &chosen, Op *packedValue, Op *sharedValue)
       : build(builder), plan(chosen), fields(chosen.layout.fields),
         packed(narrowed(packedValue, *chosen.packed)),
         shared(narrowed(sharedValue, *chosen.shared)),
@@ -125,7 +125,7 @@ private:
   }
 
   Builder &build;
-  const Plan &plan;
+  const PackedProduct &plan;
   const std::vector<Layout::Field> &fields;
   Term packed;
   Term shared;
@@ -294,7 +294,7 @@ Op *Packer::run(unsigned width) {
 
 class ProductPacker : public Rewriter {
 public:
-  ProductPacker(Kernel &target, llvm::DenseMap<const Op *, Plan> chosen)
+  ProductPacker(Kernel &target, llvm::DenseMap<const Op *, PackedProduct> chosen)
       : Rewriter(target), plans(std::move(chosen)) {}
 
 private:
@@ -302,7 +302,7 @@ private:
     const auto found = plans.find(&old);
     if (found == plans.end())
       return copy(old);
-    const Plan &plan = found->second;
+    const PackedProduct &plan = found->second;
     const Range exact =
         multiplyRanges(multiplyRanges(Factor(*plan.packed).range, Factor(*plan.shared).range),
                        Interval{0, plan.along ? plan.along->count : 1});
@@ -311,13 +311,13 @@ private:
                         old.width(), exact->low < 0);
   }
 
-  llvm::DenseMap<const Op *, Plan> plans;
+  llvm::DenseMap<const Op *, PackedProduct> plans;
 };
 
 void pack(Kernel &kernel, const Device &device, bool isPlain) {
-  llvm::DenseMap<const Op *, Plan> plans;
+  llvm::DenseMap<const Op *, PackedProduct> plans;
   walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> nest) {
-    std::optional<Plan> plan = planFor(op, technologyOf(device.family));
+    std::optional<PackedProduct> plan = planFor(op, technologyOf(device.family));
     if (!plan || (isPlain && plan->across == nullptr))
       return;
     plan->isPlain = isPlain;

@@ -110,7 +110,7 @@ std::vector<SharedMemory> sharedMemories(const Op &region) {
         first = first != nullptr ? first : op;
       }
       const bool isWritten = llvm::any_of(shared.uses, [](const Use &use) { return use.store; });
-      // Each task has its own way onto a bus.
+      // Readers of a RAM compete for its ports; those of an `m_axi` port do not.
       const bool isOnBus = memory->port != nullptr && memory->port->protocol == Protocol::AxiMaster;
       if (shared.uses.size() > 1 && (isWritten || (ramPortsOf(*memory) && !isOnBus)))
         result.push_back(std::move(shared));

@@ -68,7 +68,7 @@ Diagnostic describeUnproved(const Channel &fifo, std::string_view reason) {
 uint64_t Guarantor::mostBitsFor(const Channel &fifo) const {
   if (!fifo.isDeclared || fifo.isSerialized)
     return largestFifoBits;
-  // What `full` and `write_nb` give depends on the depth.
+  // A polled FIFO keeps its given depth, which the results of `full` and `write_nb` depend on.
   if (fifo.requestedDepth)
     return polled.contains(&fifo) ? 0 : largestRaiseBits;
   return context.infer ? largestStreamBits : 0;

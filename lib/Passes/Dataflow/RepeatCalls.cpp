@@ -68,7 +68,7 @@ std::optional<Obstacle> findObstacle(const Kernel &kernel, const Op &region) {
       return Obstacle{fmt::format("port '{}' needs each call to end first", port.name),
                       "pass it as a stream or a plain value"};
   if (const auto shared = dataflow::sharedMemories(region); !shared.empty())
-    return Obstacle{fmt::format("tasks take turns on '{}'", shared.front().memory->name),
+    return Obstacle{fmt::format("tasks share the memory '{}'", shared.front().memory->name),
                     "pass it through a stream"};
   for (const Task *task : region.tasks)
     if (needsSteadyArguments(*task, top))

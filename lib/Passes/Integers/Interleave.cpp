@@ -12,7 +12,7 @@ namespace {
 
 constexpr unsigned mostPartials = 16;
 
-struct Plan {
+struct Interleaving {
   const Carried *carried = nullptr;
   Opcode combiner = Opcode::Add;
   unsigned partials = 0;
@@ -35,7 +35,7 @@ private:
   }
 
   /// Nothing but the variable's own next value may see its value so far.
-  std::optional<Plan> planFor(const Loop &loop, const Carried &carried) const {
+  std::optional<Interleaving> planFor(const Loop &loop, const Carried &carried) const {
     const std::optional<Opcode> combiner = combinerOf(loop, carried);
     if (combiner != Opcode::Add && combiner != Opcode::Mul)
       return std::nullopt;
@@ -53,15 +53,15 @@ private:
         partials += cyclesOf(*op) - 1;
     if (partials == 1 || partials > mostPartials)
       return std::nullopt;
-    return Plan{&carried, *combiner, partials};
+    return Interleaving{&carried, *combiner, partials};
   }
 
   void rewriteLoop(Loop &old) override {
-    llvm::SmallVector<Plan> plans;
+    llvm::SmallVector<Interleaving> plans;
     if (old.isInnermost() && old.info->pipelinePragma && !old.info->pipelineOff &&
         old.info->requestedII.value_or(1) == 1)
       for (const Carried &carried : old.carried)
-        if (const std::optional<Plan> plan = planFor(old, carried))
+        if (const std::optional<Interleaving> plan = planFor(old, carried))
           plans.push_back(*plan);
     if (plans.empty())
       return copyLoop(old);
@@ -69,7 +69,7 @@ private:
     Loop &loop = openLoop(old);
     // The oldest comes first, and is the one that an iteration extends.
     std::vector<llvm::SmallVector<Op *>> queues;
-    for (const Plan &plan : plans) {
+    for (const Interleaving &plan : plans) {
       const Op &variable = *plan.carried->variable;
       Op *identity = build.constant(identityOf(plan.combiner, variable.width()));
       auto &queue = queues.emplace_back();
@@ -97,7 +97,7 @@ private:
   }
 
   /// A loop, so that one operator serves all the partials.
-  Op *combine(const Loop &old, const Plan &plan, llvm::ArrayRef<Op *> partials) {
+  Op *combine(const Loop &old, const Interleaving &plan, llvm::ArrayRef<Op *> partials) {
     LoopInfo &info = kernel.loopInfos.emplace_back(
         LoopInfo{.name = old.info->name + "_partials", .location = old.info->location});
     Loop &loop = build.beginLoop(info, build.boolean(true), build.number(partials.size() - 1));

@@ -15,9 +15,9 @@ namespace weir {
 namespace {
 
 constexpr unsigned elementBits = 64;
-/// Words on their way that hide the latency of usual memory, and the most rows asked for to get
-/// them.
+/// So many outstanding words hide a typical memory's latency.
 constexpr uint64_t wordsInFlight = 80;
+/// The most rows that are requested ahead to reach that.
 constexpr uint64_t longestLead = 8;
 
 bool isOnBus(const Op &op) {
@@ -52,7 +52,7 @@ const Op *boundOf(const Op *count) {
 }
 
 /// The accesses of one port in one direction that stand directly in one loop.
-struct Run {
+struct BurstCandidate {
   llvm::SmallVector<Op *, 2> accesses;
   /// The loops around them within their task, innermost first.
   llvm::SmallVector<Loop *, 3> loops;
@@ -71,7 +71,8 @@ struct Run {
 /// Finds how many loops a run's addresses stay consecutive in.
 class Spanner {
 public:
-  explicit Spanner(Run &target) : run(target), length(static_cast<int64_t>(run.accesses.size())) {}
+  explicit Spanner(BurstCandidate &target)
+      : run(target), length(static_cast<int64_t>(run.accesses.size())) {}
 
   void measure() {
     run.obstacle = checkNeighbours();
@@ -147,17 +148,18 @@ private:
     return "";
   }
 
-  Run &run;
+  BurstCandidate &run;
   /// The address, less the steps of the loops spanned so far.
   Linear rest;
-  /// Their elements: `length`, times `runtimeFactor` if there is one. 0 if that cannot say it.
+  /// The elements that those loops cover: `length`, times `runtimeFactor` if there is one. 0 if the
+  /// count has no such form.
   int64_t length;
   const Op *runtimeFactor = nullptr;
   llvm::SmallVector<const Op *, 6> invariants;
 };
 
 /// Whether each element is loaded before it is stored, and not used again.
-bool updatesInPlace(const Run &loads, const Run &stores) {
+bool updatesInPlace(const BurstCandidate &loads, const BurstCandidate &stores) {
   return loads.loops == stores.loops && loads.accesses.size() == stores.accesses.size() &&
          llvm::all_of(llvm::zip(loads.accesses, stores.accesses), [](const auto &pair) {
            const auto &[load, store] = pair;
@@ -169,25 +171,25 @@ class BurstInference : public Rewriter {
 public:
   explicit BurstInference(Kernel &target) : Rewriter(target) {
     gather(kernel.body->top, {});
-    for (Run &run : runs)
+    for (BurstCandidate &run : runs)
       Spanner(run).measure();
     // A run that is cut back may cut back its partner in turn.
     for (unsigned round = 0; round < 2; ++round)
-      for (Run &run : runs)
+      for (BurstCandidate &run : runs)
         respectOtherDirection(run);
   }
 
   /// The accesses that will burst.
   OpSet findCovered() const {
     OpSet accesses;
-    for (const Run &run : runs)
+    for (const BurstCandidate &run : runs)
       if (run.span > 0)
         accesses.insert_range(run.accesses);
     return accesses;
   }
 
   void apply(Diagnostics &diagnostics) {
-    for (Run &each : runs) {
+    for (BurstCandidate &each : runs) {
       each.ahead = each.span > 0 ? countLoopsAhead(each) : 0;
       each.lead = each.ahead > 0 ? chooseLead(each) : 1;
       commit(each, diagnostics);
@@ -198,7 +200,7 @@ public:
 
 private:
   void gather(const Region &region, const llvm::SmallVector<Loop *, 3> &loops) {
-    llvm::MapVector<std::pair<const Memory *, unsigned>, Run> here;
+    llvm::MapVector<std::pair<const Memory *, unsigned>, BurstCandidate> here;
     for (Op *op : region) {
       for (const Task *task : op->tasks)
         gather(task->body, {});
@@ -215,9 +217,9 @@ private:
   }
 
   /// Loads run ahead and stores lag, so a burst cannot span the other kind, except in place.
-  void respectOtherDirection(Run &run) const {
+  void respectOtherDirection(BurstCandidate &run) const {
     const bool isLoad = run.first().is(Opcode::Load);
-    const auto partner = llvm::find_if(runs, [&](const Run &other) {
+    const auto partner = llvm::find_if(runs, [&](const BurstCandidate &other) {
       return other.first().memory == run.first().memory &&
              other.first().is(Opcode::Load) != isLoad &&
              (isLoad ? updatesInPlace(run, other) : updatesInPlace(other, run));
@@ -237,7 +239,7 @@ private:
 
   /// Over how many further loops each row can be asked for while the one before it is read, which
   /// hides the latency.
-  size_t countLoopsAhead(const Run &run) const {
+  size_t countLoopsAhead(const BurstCandidate &run) const {
     const Op &access = run.first();
     const auto isStore = [](const Op *op) { return op->is(Opcode::Store); };
     if (access.isVolatile() || llvm::any_of(accessesOf(kernel.body->top, *access.memory), isStore))
@@ -259,7 +261,7 @@ private:
 
   /// Short rows are asked for several ahead. The master holds two requests of any length, and
   /// must be able to issue all the others before a word is taken.
-  static uint64_t chooseLead(const Run &run) {
+  static uint64_t chooseLead(const BurstCandidate &run) {
     uint64_t length = run.accesses.size();
     for (const Loop *loop : llvm::ArrayRef(run.loops).take_front(run.span)) {
       const Range trips = loop->count()->unsignedRange();
@@ -279,7 +281,7 @@ private:
                      std::max<uint64_t>(rows, 1), 1 + (port.readsOutstanding / burstsInRow)});
   }
 
-  void commit(const Run &run, Diagnostics &diagnostics) {
+  void commit(const BurstCandidate &run, Diagnostics &diagnostics) {
     const Memory &memory = *run.first().memory;
     if (run.span == 0) {
       for (const Op *access : run.accesses)
@@ -321,7 +323,7 @@ private:
   }
 
   /// Ahead of `loop`: its own burst, or else those of the first rows or of a later row.
-  void announce(const Run &run, const Loop &loop) {
+  void announce(const BurstCandidate &run, const Loop &loop) {
     startValues.clear();
     if (run.ahead == 0)
       return announce(run, loop, build.boolean(true));
@@ -359,7 +361,7 @@ private:
     announce(run, outermost, build.bitNot(carries));
   }
 
-  void announce(const Run &run, const Loop &outermost, Op *isWanted) {
+  void announce(const BurstCandidate &run, const Loop &outermost, Op *isWanted) {
     const Op &access = run.first();
     build.location = access.location;
     const auto wide = [&](Op *old, bool isSigned = false) {
@@ -390,7 +392,7 @@ private:
 
   void rewriteLoop(Loop &old) override {
     const Location location = build.location;
-    for (const Run *run : announced.lookup(&old))
+    for (const BurstCandidate *run : announced.lookup(&old))
       announce(*run, old);
     build.location = location;
     copyLoop(old);
@@ -404,8 +406,8 @@ private:
     return build.create(std::move(access));
   }
 
-  std::deque<Run> runs;
-  llvm::DenseMap<const Loop *, llvm::SmallVector<const Run *, 2>> announced;
+  std::deque<BurstCandidate> runs;
+  llvm::DenseMap<const Loop *, llvm::SmallVector<const BurstCandidate *, 2>> announced;
   OpSet covered;
   llvm::DenseMap<const Op *, Op *> startValues;
 };

@@ -40,7 +40,7 @@ std::optional<Opcode> linkOf(const Op &op, const OpSet &chain, unsigned width) {
     return isChained(1) ? std::nullopt : std::optional(Opcode::Add);
   if (!isCombiner(op.opcode) || isChained(0) == isChained(1))
     return std::nullopt;
-  // Sums and bit operations survive truncation; an order does not.
+  // Sums and bit operations survive truncation; a minimum or maximum does not.
   const bool isOrdered = op.opcode >= Opcode::UMin;
   return isOrdered && op.width() != width ? std::nullopt : std::optional(op.opcode);
 }

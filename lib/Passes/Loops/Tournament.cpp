@@ -7,11 +7,11 @@
 namespace weir {
 namespace {
 
-/// Every setting of the guards is tried.
+/// Bounds compile time, since every combination of the guards is tried.
 constexpr size_t mostGuards = 6;
 constexpr size_t longestChain = 200;
 
-/// Of the candidate against the best so far.
+/// How the candidate compares with the best so far.
 enum class Outcome { Less, Equal, Greater, Unordered };
 enum class Effect { Keeps, Takes, Other };
 
@@ -235,7 +235,7 @@ llvm::SmallVector<Op *> playTournament(const Tournament &tournament, const Lane 
   const auto reversed = [&](Op *bits, bool reverses) {
     return reverses ? build.bitNot(bits) : bits;
   };
-  // Both are their own inverses.
+  // Each of these undoes itself, so it serves both to encode a key and to decode it.
   const auto ranked = [&](Op *bits) {
     return reversed(tournament.order == Opcode::SLt ? flipSign(build, bits) : bits,
                     !tournament.largerWins);

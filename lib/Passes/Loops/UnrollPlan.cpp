@@ -15,7 +15,7 @@ using Action = Unrolling::Action;
 
 constexpr uint64_t mostPaddedTrips = 4096;
 constexpr uint64_t mostLaneInstances = 1 << 22;
-/// Up to here, copies are as short as a lane and fold better.
+/// A loop of up to this many trips is copied: that is no longer than a lane, and folds better.
 constexpr uint64_t mostTrivialCopies = 16;
 constexpr uint64_t mostOptionalOperations = 20'000;
 constexpr uint64_t mostAutomaticTrips = 32;

@@ -30,7 +30,7 @@ using UnrollPlan = llvm::DenseMap<const Loop *, Unrolling>;
 UnrollPlan planUnrolling(const Kernel &kernel, PassContext &context);
 
 /// Whether `store`, in the body of a pipelined loop, slowly updates one element after another. In
-/// a memory each update has until its element's next turn; variables would allow it one cycle.
+/// a memory an update has until that element is next used; variables would allow it one cycle.
 bool sweeps(const Loop &loop, const Op &store);
 
 /// Once nothing is left: refuses or warns of the pragmas of loops that could not be unrolled.

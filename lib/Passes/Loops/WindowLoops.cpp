@@ -9,9 +9,9 @@ namespace {
 
 using Loops = llvm::ArrayRef<Loop *>;
 
-/// Also the largest table of coefficients.
+/// The largest window, and the largest table of coefficients.
 constexpr uint64_t mostTaps = 64;
-/// Products of data, quotients and floating-point operations: those of a 5 x 5 filter.
+/// The most products, quotients and floating-point operations to copy: enough for a 5 x 5 filter.
 constexpr uint64_t mostCostlyCopies = 50;
 
 bool isUndirected(const Loop *loop) {
@@ -23,7 +23,8 @@ bool isSmall(const Memory &memory) {
   return elements != 0 && elements <= mostTaps;
 }
 
-/// As in the rows of a flat matrix, which rolled loops already read at one element a cycle.
+/// Whether the loops read consecutive elements, as in the rows of a flat matrix. Rolled loops
+/// already do that at one element a cycle.
 bool readsInOrder(const Op &load, const Loop &outer, Loops inner) {
   const Linear last =
       linearizeSubscript(load.subscripts().back(), load.memory->dimensions.back().size);

@@ -30,7 +30,8 @@ bool staysInItsLanes(const Op &load, const Op &store) {
                       });
 }
 
-/// One for each bank, or none: the promise that follows is made of the whole memory.
+/// A read-modify-write for each bank, or none at all: the dependence fact that forwarding records
+/// covers the whole memory.
 llvm::SmallVector<Update> findUpdates(const Loop &loop, const Memory &memory) {
   const std::optional<RamPorts> ports = ramPortsOf(memory);
   if (!ports || ports->count == 1 || memory.role == Memory::Role::Reuse || memory.isVolatile())

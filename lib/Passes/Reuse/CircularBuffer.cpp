@@ -365,7 +365,7 @@ private:
     const auto addCounter = [&](unsigned bits, int64_t initial, const char *suffix) {
       return Builder::named(build.addVariable(loop, build.constant(bits, initial)), name + suffix);
     };
-    // Both are one less than their names say, so that the sign bit is the test.
+    // Both counters are biased by -1, so that the sign bit shows when they run out.
     Op *room = addCounter(width, size + oldest - 1, "_room");
     Op *missing = addCounter(width, firstNeed, "_missing");
     Op *base = levels == 0

@@ -182,7 +182,7 @@ std::function<void()> DelayLines::openMemory(Builder &build, Loop &loop, Line &l
   }
   const Odometer &counter = line.address ? *line.address : cursor.position;
   Op *address = counter.values.back();
-  // Nothing is read until the first lap has written every word.
+  // Nothing is read until the first pass has written every word.
   Op *isFilled =
       Builder::named(build.addVariable(loop, build.boolean(false)), memory.name + "_filled");
   Builder::setNext(isFilled, build.bitOr(isFilled, counter.isLast.back()));

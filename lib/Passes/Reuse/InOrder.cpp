@@ -16,7 +16,7 @@ constexpr size_t mostPlaces = 48;
 using Element = std::vector<const Access *>;
 
 /// Consecutive elements that move together.
-struct Run {
+struct ElementRun {
   Sweep sweep;
   std::vector<Element> elements;
 };
@@ -50,9 +50,9 @@ public:
       : demand(wanted), collapsed(wanted.frame), isEager(eager), isHoisting(eager && hoists) {}
 
   bool analyse(bool asWritten) {
-    std::vector<std::vector<Run>> groups = groupElements();
-    for (std::vector<Run> &group : groups) {
-      const auto offset = [](const Run &run) { return run.sweep.address.back().constant; };
+    std::vector<std::vector<ElementRun>> groups = groupElements();
+    for (std::vector<ElementRun> &group : groups) {
+      const auto offset = [](const ElementRun &run) { return run.sweep.address.back().constant; };
       if (asWritten && !std::ranges::is_sorted(group, {}, offset))
         return false;
       std::ranges::sort(group, {}, offset);
@@ -60,7 +60,7 @@ public:
     }
     std::vector<Sweep> sweeps;
     beat = 0;
-    for (const Run &run : runs) {
+    for (const ElementRun &run : runs) {
       sweeps.push_back(run.sweep);
       const auto length = static_cast<unsigned>(run.sweep.length);
       beat = std::gcd(beat, length);
@@ -72,7 +72,7 @@ public:
   }
 
   void apply(Editor &editor, const Stream &stream) override {
-    for (const Run &run : runs) {
+    for (const ElementRun &run : runs) {
       const bool isWrite = run.elements.front().front()->isStore();
       editor.before(run.sweep.position, [=, this, &editor, &run] {
         isWrite ? write(editor, stream, run) : read(editor, stream, run);
@@ -85,8 +85,8 @@ public:
 
 private:
   /// Each run holds one element.
-  std::vector<std::vector<Run>> groupElements() const {
-    std::vector<std::vector<Run>> groups;
+  std::vector<std::vector<ElementRun>> groupElements() const {
+    std::vector<std::vector<ElementRun>> groups;
     for (const Access &access : demand.accesses) {
       Sweep sweep{access.site.loops, {}, nullptr, collapsed.addressOf(access.subscripts)};
       if (isHoisting)
@@ -95,7 +95,7 @@ private:
           groups, [&](const auto &each) { return differByConstant(each.front().sweep, sweep); });
       if (group == groups.end())
         group = groups.emplace(group);
-      auto run = llvm::find_if(*group, [&](const Run &each) {
+      auto run = llvm::find_if(*group, [&](const ElementRun &each) {
         return each.sweep.address.back() == sweep.address.back();
       });
       if (run == group->end())
@@ -112,9 +112,9 @@ private:
     return groups;
   }
 
-  void joinRuns(std::vector<Run> &group) {
+  void joinRuns(std::vector<ElementRun> &group) {
     const size_t first = runs.size();
-    for (Run &run : group) {
+    for (ElementRun &run : group) {
       Sweep &sweep = run.sweep;
       if (isEager || llvm::any_of(sweep.guards, [](const auto &guard) { return guard.empty(); }) ||
           demand.sets->alwaysRuns(sweep))
@@ -148,7 +148,7 @@ private:
     return subscripts;
   }
 
-  void read(Editor &editor, const Stream &stream, const Run &run) {
+  void read(Editor &editor, const Stream &stream, const ElementRun &run) {
     Builder &build = editor.build;
     build.location = run.elements.front().front()->op->location;
     Op *predicate = build.boolean(false);
@@ -163,7 +163,7 @@ private:
     }
   }
 
-  static void write(Editor &editor, const Stream &stream, const Run &run) {
+  static void write(Editor &editor, const Stream &stream, const ElementRun &run) {
     Builder &build = editor.build;
     build.location = run.sweep.position->location;
     Op *predicate = build.boolean(run.sweep.guards.front().empty());
@@ -189,7 +189,7 @@ private:
   const CollapsedDimensions collapsed;
   const bool isEager;
   const bool isHoisting;
-  std::vector<Run> runs;
+  std::vector<ElementRun> runs;
   llvm::DenseMap<const Access *, Op *> values;
 };
 

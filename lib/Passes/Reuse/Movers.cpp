@@ -11,21 +11,21 @@ namespace weir::reuse {
 namespace {
 
 /// All the accesses of a bundle in one direction: Vitis lets only one task make them.
-struct Traffic {
+struct BundleAccesses {
   std::vector<Op *> accesses;
   /// The task, and its loops around the first access.
   const Region *region = nullptr;
   llvm::SmallVector<Loop *, 4> loops;
 };
 
-using Bundles = std::map<std::pair<std::string, bool>, Traffic>;
+using Bundles = std::map<std::pair<std::string, bool>, BundleAccesses>;
 
-void gather(const Region &region, const Traffic &place, Bundles &bundles) {
+void gather(const Region &region, const BundleAccesses &place, Bundles &bundles) {
   for (Op *op : region) {
     for (const Task *task : op->tasks)
       gather(task->body, {.region = &task->body}, bundles);
     if (op->is(Opcode::Loop)) {
-      Traffic inner = place;
+      BundleAccesses inner = place;
       inner.loops.push_back(op->loop);
       gather(op->loop->body, inner, bundles);
     }
@@ -44,7 +44,7 @@ bool followsFromIndices(const Op *op) {
   return follows;
 }
 
-bool mayMove(const Kernel &kernel, const Traffic &traffic, const OpSet &bursting) {
+bool mayMove(const Kernel &kernel, const BundleAccesses &traffic, const OpSet &bursting) {
   const auto isFree = [&](const Op *access) {
     const auto isAlike = [&](const Op *other) { return other->opcode == access->opcode; };
     return bursting.contains(access) && !access->isVolatile() &&
@@ -64,7 +64,7 @@ bool mayMove(const Kernel &kernel, const Traffic &traffic, const OpSet &bursting
 bool isLoop(const Op *op) { return op->is(Opcode::Loop); }
 
 /// Whether the loop of the accesses is likely to lose its trip count.
-bool willBeMerged(const Traffic &traffic) {
+bool willBeMerged(const BundleAccesses &traffic) {
   if (llvm::any_of(*traffic.region,
                    [](const Op *op) { return isLoop(op) && op->loop->info->isHelper; }))
     return true;
@@ -80,7 +80,7 @@ bool willBeMerged(const Traffic &traffic) {
   return outermost + 1 < loops.size() && !isPlainNest(loops.drop_front(outermost));
 }
 
-void buildMover(Editor &editor, const Traffic &traffic, llvm::ArrayRef<Channel *> channels) {
+void buildMover(Editor &editor, const BundleAccesses &traffic, llvm::ArrayRef<Channel *> channels) {
   Builder &build = editor.build;
   const Op &first = *traffic.accesses.front();
   build.location = first.location;
@@ -108,7 +108,7 @@ void buildMover(Editor &editor, const Traffic &traffic, llvm::ArrayRef<Channel *
     build.endLoop();
 }
 
-void planMover(Editor &editor, const Traffic &traffic) {
+void planMover(Editor &editor, const BundleAccesses &traffic) {
   const bool reads = traffic.accesses.front()->is(Opcode::Load);
   std::vector<Channel *> channels;
   for (const Op *access : traffic.accesses) {
@@ -136,7 +136,7 @@ void addMovers(Kernel &kernel, const OpSet &bursting) {
   Bundles bundles;
   gather(kernel.body->top, {.region = &kernel.body->top}, bundles);
   Editor editor(kernel);
-  for (const Traffic &traffic : llvm::make_second_range(bundles))
+  for (const BundleAccesses &traffic : llvm::make_second_range(bundles))
     if (mayMove(kernel, traffic, bursting) && willBeMerged(traffic))
       planMover(editor, traffic);
   editor.run();

@@ -25,14 +25,14 @@ using namespace reuse;
 constexpr uint64_t mostOptionalAccesses = 4096;
 /// A buffer for a whole array that is no larger is not worth a warning.
 constexpr uint64_t smallFrameBits = 8192;
-/// Nor is one that is larger worth building unasked, for a port that can be read at random.
+/// The largest whole-array buffer to build unasked for a port that can be read at random.
 constexpr uint64_t largestOptionalFrameBits = 1 << 16;
 constexpr uint64_t largestOptionalBits = 1 << 24;
 /// More than any FPGA holds.
 constexpr uint64_t largestBufferBits = uint64_t{1} << 32;
 
 /// What `memory` costs its innermost loops as it stands.
-struct Traffic {
+struct AccessCounts {
   uint64_t accesses = 0;
   /// In one iteration of the busiest loop.
   uint64_t mostAtOnce = 0;
@@ -40,8 +40,8 @@ struct Traffic {
   bool hasStores = false;
 };
 
-Traffic trafficOf(const Kernel &kernel, const Memory &memory) {
-  Traffic traffic;
+AccessCounts trafficOf(const Kernel &kernel, const Memory &memory) {
+  AccessCounts traffic;
   llvm::DenseMap<const Loop *, uint64_t> byLoop;
   walkNested(kernel.body->top, [&](Op &op, llvm::ArrayRef<Loop *> loops) {
     if (!op.isAccess() || op.memory != &memory)
@@ -213,7 +213,7 @@ private:
 
   bool mayBuffer(const Memory &memory) const {
     const Protocol protocol = memory.port->protocol;
-    const Traffic traffic = trafficOf(kernel, memory);
+    const AccessCounts traffic = trafficOf(kernel, memory);
     if (!context.infer || memory.reuse == Memory::Reuse::Off || memory.dimensions.empty() ||
         traffic.hasStores || traffic.mostAtOnce == 0 || memory.isVolatile() ||
         !llvm::is_contained({Protocol::Memory, Protocol::AxiMaster, Protocol::AxiLite}, protocol))
@@ -535,7 +535,7 @@ private:
       cyclesABeat = std::max(cyclesABeat, ii == 1 ? storing : 1);
     }
     const auto beats = static_cast<double>(demand.frame.largest()) * cyclesABeat;
-    // Only consecutive loads travel in bursts, and one that travels alone takes several cycles.
+    // Only consecutive loads burst, and a single transfer takes several cycles.
     if (demand.memory->port->protocol == Protocol::AxiMaster)
       return direct > 1.1 * beats || (2 * direct >= beats && demand.accesses.size() > 1 &&
                                       choice.form != BufferChoice::Form::InOrder);
@@ -579,7 +579,7 @@ private:
     return true;
   }
 
-  /// Always false.
+  /// Reports why the array gets no buffer, and returns false.
   bool decline(const Memory &memory, const Obstacle &obstacle) {
     const bool isRequired = memory.reuse == Memory::Reuse::Required;
     const std::string message = fmt::format(

@@ -11,7 +11,7 @@ namespace {
 
 /// The widest multiplexer of taps that one load may become.
 constexpr size_t mostChoices = 256;
-/// Lines of whole rows share the column counter. That is worth a few more registers.
+/// Delay lines of whole rows share the column counter. That is worth a few more registers.
 constexpr uint64_t spareBitsForRows = 256;
 constexpr uint64_t shortestRow = 8;
 /// The beats that the line buffer can take in while inner loops work on one window.

@@ -91,7 +91,7 @@ private:
   const Distributions &plans;
 };
 
-/// Plans the innermost of the `pending` loops, whose parts may then part the loops around them.
+/// Plans the innermost of the `pending` loops, whose parts may then split the loops around them.
 bool planInnermost(const Kernel &kernel, const Region &region, std::set<std::string> &pending,
                    Distributions &plans) {
   bool isBusy = false;

@@ -6,7 +6,7 @@
 // RUN: %weir compile %s --top merged -o %t/merged --check-passes 2>&1 | FileCheck %s --check-prefix=MERGED
 // RUN: %exits 1 %weir compile %s --top merged -o %t/x --no-infer | FileCheck %s --check-prefix=STRICT
 
-// Eight rounds of two tasks of 64 cycles take nine turns on ping-pong memory, and eight on a stream.
+// Eight rounds of two tasks of 64 cycles last nine rounds on ping-pong memory, and eight on a stream.
 // RUN: %weir verify %s --top pingPong -o %t/pong --stall 30 --check-passes
 // RUN: grep -E '"cycles": 6[0-9][0-9],' %t/pong/report.json
 // RUN: grep -E '"cycles": 5[12][0-9],' %t/looped/report.json

@@ -53,7 +53,7 @@ void rolledPool(const int8_t in[24][24], int8_t out[12][12]) {
     }
 }
 
-// Each word has eight iterations until its next turn.
+// Each word has eight iterations until its next update.
 // CHECK: channels on {{.*}} 26{{[0-9]}} cycles
 void channels(const short in[32][8], short out[32][8]) {
   STREAMS;

@@ -1,4 +1,4 @@
-// Partial sums that take turns stay a memory, even if they are partitioned completely.
+// Partial sums that are interleaved stay a memory, even if they are partitioned completely.
 // REQUIRES: verilator
 // DEFINE: %{run} = %weir compile %s --check-passes -o %t --top
 // RUN: %{run} rolled --strict
@@ -43,7 +43,7 @@ void unrolled(hls::stream<float> &in, hls::stream<float> &out, unsigned char len
   }
 }
 
-// Data choose the sum, so the next turn may come at once.
+// Data choose the sum, so the same one may be updated next.
 float chosen(const float x[64], const unsigned char keys[64]) {
   float sums[8] = {};
 #pragma HLS array_partition variable=sums complete
