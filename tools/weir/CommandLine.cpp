@@ -78,7 +78,8 @@ void addSourceOptions(CLI::App &command, SourceArguments &sources) {
   addText(command, "--fit", sources.fit, "KEY=N,...",
           "Parallelise to a target of cycles, dsp, lut, ff or bram");
   addText(command, "--part", sources.part, "PART", "Part number for the Vitis and Vivado scripts");
-  command.add_flag("--strict", sources.strict, "Fail if a loop misses its II");
+  command.add_flag("--strict", sources.strict,
+                   "Fail if a loop misses its II, or a pragma is ignored");
 }
 
 void addRunOptions(CLI::App &command, Invocation &invocation) {

@@ -177,7 +177,8 @@ class Kernel:
         self.maybe(("interface ap_ctrl_none port=return",
                     lambda out: "ap_start" not in out.pins
                     and out.says("interface mode=ap_ctrl_none")))
-        self.maybe(self.interface("x", "axis", "x_TVALID"), self.interface("x", "ap_fifo", "x_read"))
+        self.maybe(self.interface("x", "axis", "x_TVALID"),
+                   self.interface("x", "ap_fifo", "x_read"))
         depth = self.pick(3, 8, 17)
         self.add("  static hls::stream<int> mid;")
         self.maybe((f"stream variable=mid depth={depth}",

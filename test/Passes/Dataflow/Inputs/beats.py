@@ -1,4 +1,4 @@
-"""usage: beats.py TRACE.vcd PORT    Counts the beats of an axis port, and finds their longest gap."""
+"""usage: beats.py TRACE.vcd PORT    Counts the beats of an axis port, and their longest gap."""
 
 import sys
 
