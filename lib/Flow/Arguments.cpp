@@ -25,9 +25,10 @@ Value valueOf(std::optional<Value> parsed, std::string_view option, std::string_
 }
 
 constexpr std::string_view lowerableErrors[] = {
-    "malformed-pragma",        "out-of-bounds",         "pragma-expression", "pragma-not-constant",
-    "pragma-outside-function", "pragma-value",          "reuse-required",    "unknown-port",
-    "unknown-pragma",          "unknown-pragma-option", "unsupported-pragma"};
+#define LOWERABLE_ERROR(name, meaning) name,
+#define RETIRED_ERROR(name) name,
+#include "Support/DiagnosticNames.def"
+};
 
 std::optional<std::string> parseLoweredError(llvm::StringRef flag) {
   if (!flag.consume_front("no-error=") || flag.empty())
