@@ -17,7 +17,8 @@ namespace weir {
 /// Products on a recurrence are left alone, since a cascade takes several cycles.
 void packProducts(Kernel &kernel, PassContext &context);
 
-/// The same packing with plain multiplications and additions, for a tool that maps those itself.
+/// Packs narrow products as `packProducts` does, but with plain multiplications and additions,
+/// which Vitis maps to DSP blocks itself.
 void packProductsAsArithmetic(Kernel &kernel, PassContext &context);
 
 /// Counts single bits across lanes with trees of counters that each fill a row of LUTs.

@@ -30,7 +30,7 @@ void unrollLoops(Kernel &kernel, PassContext &context);
 /// memory dependences is recorded as facts, since the subscripts are no longer affine.
 void flattenNests(Kernel &kernel, PassContext &context);
 
-/// The same for the plain nests that burst, which `flattenNests` leaves for the HLS C++: Vitis
+/// Flattens the plain nests that burst. `flattenNests` leaves those for the HLS C++, since Vitis
 /// finds a burst only in counted loops.
 void flattenBurstNests(Kernel &kernel, PassContext &context);
 

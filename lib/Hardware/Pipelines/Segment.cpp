@@ -101,7 +101,7 @@ void Segment::defineVariables() {
     }
     values[&variable] = {netlist.wire(stored->name + "_now", variable.width(), variable.lanes),
                          schedule[variable].cycle, stored->name};
-    // Nothing may be sent on the strength of a next value that still lacks its inputs.
+    // No write may depend on a next value whose inputs have not arrived.
     Stage &source = stages[written];
     if (source.advances.isAllOnes())
       continue;

@@ -33,7 +33,7 @@ Bits buildRing(const std::string &name, Bits word, Bits push, Bits pop, Bits emp
     netlist.addRam(std::move(ram));
     return stored;
   }
-  // A block RAM is read a cycle ahead, so a word that enters an empty queue goes round it.
+  // A block RAM is read a cycle ahead, so a word that enters an empty queue bypasses it.
   ram.ports[1].address = select(pop, successor(head, depth), head);
   ram.ports[1].readEnable = netlist.boolean(true);
   netlist.addRam(std::move(ram));

@@ -7,7 +7,7 @@
 namespace weir::arithmetic {
 namespace {
 
-/// A block has registers to hold its operands back for three earlier ones.
+/// A DSP block has registers to delay its operands behind three earlier blocks of a cascade.
 constexpr unsigned maxLength = 4;
 /// What a block is worth, in LUTs.
 constexpr double blockPrice = 45;

@@ -81,7 +81,7 @@ std::optional<Term> MultiplierLowering::fromKnown(const Multiples &known, int64_
   return std::nullopt;
 }
 
-/// Nothing if `blocks` DSP blocks are the better buy.
+/// Nothing if `blocks` DSP blocks cost less.
 std::optional<Term> MultiplierLowering::byConstant(Term x, const llvm::APInt &constant,
                                                    unsigned blocks) {
   const unsigned width = constant.getBitWidth();

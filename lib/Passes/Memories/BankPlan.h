@@ -10,7 +10,7 @@ namespace weir {
 /// A subscript as a part known only at run time plus a part known for each lane.
 struct SubscriptParts {
   Linear dynamic;
-  /// Holds the constant too.
+  /// The part that is known for each lane, with the constant term.
   Linear fixed;
 
   SubscriptParts(Op *subscript, uint64_t size);
