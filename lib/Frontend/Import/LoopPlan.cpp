@@ -58,6 +58,16 @@ bool onlyTests(const llvm::Loop &loop) {
          });
 }
 
+bool mustEnd(const llvm::Loop &loop) {
+  return llvm::all_of(loop.blocks(), [](const llvm::BasicBlock *block) {
+    return llvm::all_of(*block, [](const llvm::Instruction &instruction) {
+      return !instruction.isVolatile() &&
+             (isLabel(instruction) || !llvm::isa<llvm::CallInst>(instruction) ||
+              !instruction.mayHaveSideEffects());
+    });
+  });
+}
+
 bool feedsAddress(const llvm::Value &value, unsigned depth = 0) {
   constexpr unsigned maxDepth = 5;
   return value.getType()->isPointerTy() ||
@@ -102,6 +112,9 @@ private:
       return nullptr;
     const llvm::SCEV *taken = evolution.getExitCount(&loop, &block);
     plan.isExact = !llvm::isa<llvm::SCEVCouldNotCompute>(taken);
+    if (!plan.isExact)
+      taken = countNarrow(loop, *branch);
+    plan.isExact = !llvm::isa<llvm::SCEVCouldNotCompute>(taken);
     // In `i < n && !found`, one half still gives a bound.
     if (!plan.isExact && match(branch->getCondition(), m_LogicalOp()))
       taken = evolution.getExitCount(&loop, &block, llvm::ScalarEvolution::SymbolicMaximum);
@@ -117,6 +130,32 @@ private:
           taken,
           llvm::IntegerType::get(block.getContext(), taken->getType()->getIntegerBitWidth() + 1));
     return evolution.getAddExpr(taken, evolution.getOne(taken->getType()));
+  }
+
+  /// The count of `for (unsigned i = a; i < n; ++i)` where `n` is wider than `i`. If `i` wrapped,
+  /// the loop would never end, which C++ rules out for one that has no stream or volatile access.
+  const llvm::SCEV *countNarrow(llvm::Loop &loop, llvm::BranchInst &branch) {
+    using namespace llvm::PatternMatch;
+    constexpr unsigned narrowest = 32;
+    const llvm::SCEV *unknown = evolution.getCouldNotCompute();
+    llvm::CmpPredicate test;
+    llvm::Value *counter = nullptr;
+    llvm::Value *bound = nullptr;
+    if (loop.getExitingBlock() != loop.getHeader() || branch.getParent() != loop.getHeader() ||
+        !loop.contains(branch.getSuccessor(0)) || !mustEnd(loop) ||
+        !match(branch.getCondition(), m_c_ICmp(test, m_ZExt(m_Value(counter)), m_Value(bound))) ||
+        !llvm::ICmpInst::isLT(test) || !loop.isLoopInvariant(bound))
+      return unknown;
+    const auto *steps = dyn_cast<llvm::SCEVAddRecExpr>(evolution.getSCEV(counter));
+    const unsigned width = counter->getType()->getIntegerBitWidth();
+    if (width < narrowest || !steps || steps->getLoop() != &loop ||
+        !steps->getStepRecurrence(evolution)->isOne())
+      return unknown;
+    const llvm::SCEV *end = evolution.getSCEV(bound);
+    if (llvm::ICmpInst::isSigned(test))
+      end = evolution.getSMaxExpr(end, evolution.getZero(bound->getType()));
+    end = evolution.getTruncateExpr(end, counter->getType());
+    return evolution.getMinusSCEV(evolution.getUMaxExpr(end, steps->getStart()), steps->getStart());
   }
 
   const llvm::SCEV *stepOf(llvm::Loop &loop, llvm::PHINode &phi) {
