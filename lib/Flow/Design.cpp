@@ -1,5 +1,6 @@
 #include "weir/Flow/Design.h"
 
+#include "Alternatives.h"
 #include "Fit/Fit.h"
 #include "PassRunner.h"
 #include "weir/Graph/Clone.h"
@@ -42,6 +43,8 @@ Design buildDesign(const CompileOptions &options, Diagnostics &diagnostics) {
     return design;
   }
   design.fit = fit::fitKernel(*design.hls, options.fit, context, finishDesign, options.checkPasses);
+  if (options.infer && design.fit.candidates.empty() && design.fit.verdicts.empty())
+    return buildBest(std::move(design), options, context, finishDesign);
   finishDesign(design, context);
   return design;
 }

@@ -26,8 +26,8 @@ std::optional<uint64_t> estimateCycles(const Kernel &kernel) {
   return traffic.certainty == Certainty::Fixed ? cyclesOf(traffic) : std::nullopt;
 }
 
-uint64_t nominalCycles(const Kernel &kernel) {
-  return cyclesOf(traceTraffic(kernel, largestTripHint(kernel).value_or(1))).value_or(0);
+uint64_t nominalCycles(const Kernel &kernel, uint64_t unhinted) {
+  return cyclesOf(traceTraffic(kernel, largestTripHint(kernel).value_or(unhinted))).value_or(0);
 }
 
 } // namespace weir

@@ -53,8 +53,8 @@ void checkSchedule(const Kernel &kernel);
 /// The cycles of a call that never waits on a port, or nothing if they depend on data.
 std::optional<uint64_t> estimateCycles(const Kernel &kernel);
 
-/// The same where each unknown count is what `loop_tripcount` says, or else 1.
-uint64_t nominalCycles(const Kernel &kernel);
+/// The same where each unknown count is what `loop_tripcount` says, or else `unhinted`.
+uint64_t nominalCycles(const Kernel &kernel, uint64_t unhinted = 1);
 
 /// Gives `copy`, which `clone` made of `scheduled` before that was lowered, the results that the
 /// C++ states: each II, each FIFO's depth, and the kind of RAM that each port needs.

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "Fit/Search.h"
+
+namespace weir {
+
+/// Finishes `written`, which holds the front end's kernel. Where its schedule shows that a nest
+/// loses cycles, it also builds a copy with that nest in another form, and returns the better.
+/// Only that one's diagnostics are reported.
+Design buildBest(Design written, const CompileOptions &options, PassContext &context,
+                 fit::Finisher finish);
+
+} // namespace weir
