@@ -59,7 +59,7 @@ public:
     // Each read of a volatile value is a transfer of its own.
     if (argument.port.isVolatile && ack.isHigh())
       state = State::Due;
-    else if (bench.releasesInputs(valid ? ack : ready))
+    else if (bench.releasesInputs(valid && ack ? ack : ready))
       state = State::Over;
   }
 

@@ -52,7 +52,9 @@ constexpr Pass optimizations[] = {
     {"search", buildSearchTrees, inference},
     // Every access that will need a port is there by now.
     {"banks", assignBanks},
+    {"port-directions", settleDirections},
     {"bursts", inferBursts},
+    {"switches", buildSwitches, inference},
     // Balancing would hide the shifts and masks of a CRC.
     {"xor-networks", flattenXorNetworks, inference},
     {"balance", balanceTrees},

@@ -13,6 +13,10 @@ namespace weir {
 /// Every row of the table must be sorted in one direction, in the comparison's order.
 void buildSearchTrees(Kernel &kernel, PassContext &context);
 
+/// Turns a chain of selects that compare one value with most of the numbers from 0 up into a
+/// multiplexer. If no other number can occur, what the chain started from is no longer used.
+void buildSwitches(Kernel &kernel, PassContext &context);
+
 /// Finds ranges for loop variables: sums over a bounded trip count, counters that wrap at a
 /// constant, and values that only ever copy narrow ones.
 void boundVariables(Kernel &kernel, PassContext &context);

@@ -4,8 +4,9 @@
 
 namespace weir {
 
-/// Refolds the graph. Arrays that nothing writes become ROMs, and stores that nothing reads go.
-/// Within a region, a load takes its value from an earlier access to the same word.
+/// Refolds the graph. Arrays that nothing writes, or that only copy a ROM, become ROMs, and stores
+/// that nothing reads go. Within a region, a load takes its value from an earlier access to the
+/// same word.
 void simplify(Kernel &kernel, PassContext &context);
 
 /// Refuses an access that always happens and provably leaves its dimension. Warns of a store that

@@ -14,6 +14,10 @@ namespace weir {
 /// that `offset=` fixed. Registers that overlap are refused.
 void namePorts(Kernel &kernel, PassContext &context);
 
+/// Makes an output of each completely partitioned port whose loads only read back what the call had
+/// stored.
+void settleDirections(Kernel &kernel, PassContext &context);
+
 /// Whether a port or module may not have this name.
 bool isReservedWord(std::string_view name);
 

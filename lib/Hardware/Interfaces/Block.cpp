@@ -31,7 +31,6 @@ bool needsCallsApart(const Kernel &kernel, const Port &port) {
   if (isScalar && port.isVolatile && accessesOf(kernel.body->top, *port.memory).size() > 1)
     return true;
   return protocol == Protocol::Ack || protocol == Protocol::Handshake ||
-         (protocol == Protocol::Valid && hasInputPins(port)) ||
          (isScalar && port.isWritten && (port.isRead || llvm::any_of(kernel.body->top, loadsIt)));
 }
 
@@ -151,11 +150,18 @@ void Block::buildSingleCalls() {
 
 void Block::buildOverlappingCalls(unsigned interval) {
   const Bits never = netlist.boolean(false);
-  scalars.addInputs(arguments, never, never, never);
+  const Bits arrives = netlist.wire("call_arrives", 1);
+  const Bits isAccepted = netlist.wire("call_is_accepted", 1);
+  // A value that came with a valid bit stays the call's own until the call has been accepted.
+  const Bits isEntering = netlist.state("call_is_entering");
+  netlist.update(isEntering, (arrives | isEntering) & ~isAccepted);
+  const Bits hasArguments = scalars.addInputs(arguments, ~isEntering, never, isAccepted);
+  for (auto &[port, argument] : arguments)
+    if (hasInputPins(*port))
+      argument.steady = argument.atStart;
   Circuit circuit(netlist, kernel, device, arguments);
   const unsigned length = std::max(kernel.schedule().lengthOf(kernel.body->top), interval);
   netlist.beginSection(fmt::format("Overlapping calls, II {}, depth {}", interval, length));
-  const Bits arrives = netlist.wire("call_arrives", 1);
   const Bits isDone = netlist.state("call_is_done");
   Segment body(circuit, {.name = "call",
                          .ops = kernel.body->top,
@@ -166,13 +172,14 @@ void Block::buildOverlappingCalls(unsigned interval) {
   Bits isOccupied = never;
   for (unsigned cycle = 1; cycle <= length; ++cycle) {
     if (cycle == interval)
-      netlist.drive(arrives, start & ~isOccupied & ~netlist.inReset());
+      netlist.drive(arrives, start & hasArguments & ~isOccupied & ~netlist.inReset());
     isOccupied = isOccupied | (cycle < length ? body.occupies(cycle) : isDone);
   }
   netlist.update(isDone, body.ends() | (isDone & ~proceed));
   if (kernel.body->returned != nullptr)
     result = netlist.delay("result", body.valueAt(*kernel.body->returned, length - 1), body.ends());
   finishPorts(circuit, never, never);
+  netlist.drive(isAccepted, body.leaves(interval - 1));
   status = {isDone, ~isOccupied & ~start, body.leaves(interval - 1)};
 }
 

@@ -56,6 +56,13 @@ struct Affine {
       return word.isZero() ? APInt::getZero(pattern.getBitWidth()) : pattern;
     });
   }
+
+  /// Whether the word is above `bound`, if one of its bits decides that.
+  std::optional<Affine> exceeds(const APInt &bound) const {
+    if (!(bound.isZero() || bound.isMask()) || !(support() & ~bound).isPowerOf2())
+      return std::nullopt;
+    return mapped([&](const APInt &word) { return APInt(1, word.isSubsetOf(bound) ? 0 : 1); });
+  }
 };
 
 class Networks {
@@ -66,7 +73,9 @@ public:
   explicit Networks(const Body &body) {
     walk(body.top, [&](Op &op) {
       if (op.is(Opcode::Loop) && llvm::count_if(op.loop->body, [](const Op *inner) {
-                                   return inner->is(Opcode::Xor);
+                                   return inner->is(Opcode::Xor) ||
+                                          (inner->is(Opcode::Eq) &&
+                                           inner->operands[0]->width() == 1);
                                  }) >= shallowestNetwork)
         analyse(body, *op.loop);
     });
@@ -105,23 +114,52 @@ private:
     return form;
   }
 
+  Affine inserted(const Op &insert, const Affine &word, const APInt &offset) const {
+    const auto put = [&](const APInt &into, const APInt &field) {
+      return evaluate(Opcode::Insert, insert.type, {into, field, offset});
+    };
+    const Op *field = insert.operands[1];
+    Affine result = word.mapped([&](const APInt &bits) {
+      return put(bits, APInt::getZero(field->width()));
+    }) ^ formOf(field).mapped([&](const APInt &bits) {
+      return put(APInt::getZero(insert.width()), bits);
+    });
+    --result.depth;
+    return result;
+  }
+
   std::optional<Affine> deriveNonlinear(const Op &op, const Affine &a, const Affine &b) const {
-    const bool isOneBit = a.support().isPowerOf2();
+    const Affine one{{}, APInt(1, 1)};
+    const auto topBit = [](const APInt &word) { return APInt(1, word.isNegative() ? 1 : 0); };
     switch (op.opcode) {
     case Opcode::Select:
       if (const Affine change = formOf(op.operands[1]) ^ b; change.columns.empty())
         return b ^ a.spread(change.constant);
       return std::nullopt;
     case Opcode::Or:
+    case Opcode::Add:
       return a.support().intersects(b.support()) ? std::nullopt : std::optional(a ^ b);
     case Opcode::Eq:
-      if (isOneBit && b.columns.empty() && b.constant.isSubsetOf(a.support()))
-        return (a ^ b).spread(APInt(1, 1)) ^ Affine { {}, APInt(1, 1) };
+      if (const Affine difference = a ^ b; difference.support().isPowerOf2())
+        return difference.spread(one.constant) ^ one;
       return std::nullopt;
     case Opcode::SLt:
       if (op.operands[1]->isZero())
-        return a.mapped([](const APInt &word) { return APInt(1, word.isNegative() ? 1 : 0); });
+        return a.mapped(topBit);
+      if (op.operands[0]->isAllOnes())
+        return b.mapped(topBit) ^ one;
+      if (a.support().isNegative() || b.support().isNegative())
+        return std::nullopt;
+      [[fallthrough]];
+    case Opcode::ULt:
+      if (a.columns.empty())
+        return b.exceeds(a.constant);
+      if (const auto reaches = a.exceeds(b.constant - 1);
+          reaches && b.columns.empty() && !b.constant.isZero())
+        return *reaches ^ one;
       return std::nullopt;
+    case Opcode::Insert:
+      return b.columns.empty() ? std::optional(inserted(op, a, b.constant)) : std::nullopt;
     case Opcode::Sub:
       return op.operands[0]->isZero() && b.support().isOne()
                  ? std::optional(b.spread(APInt::getAllOnes(op.width())))

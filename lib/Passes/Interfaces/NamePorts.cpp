@@ -3,6 +3,7 @@
 #include "weir/Graph/RamPins.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
@@ -219,6 +220,18 @@ void namePorts(Kernel &kernel, PassContext & /*context*/) {
   chooseNames(kernel);
   chooseBundles(kernel);
   placeRegisters(kernel);
+}
+
+void settleDirections(Kernel &kernel, PassContext & /*context*/) {
+  llvm::DenseSet<const Memory *> loaded;
+  walk(kernel.body->top, [&](const Op &op) {
+    if (op.is(Opcode::Load))
+      loaded.insert(op.memory);
+  });
+  for (Port &port : kernel.ports)
+    if (port.isWritten && !port.isVolatile && port.protocol == Protocol::Memory &&
+        port.memory != nullptr && port.memory->isRegisters() && !loaded.contains(port.memory))
+      port.isRead = false;
 }
 
 bool isReservedWord(std::string_view name) {

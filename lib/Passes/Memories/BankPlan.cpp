@@ -123,6 +123,15 @@ bool areSeparated(const Op &a, const Op &b, llvm::ArrayRef<Split> splits) {
   return false;
 }
 
+/// Whether data choose a different place for each lane.
+bool scatters(const Op *access) {
+  return llvm::any_of(
+      llvm::zip(access->subscripts(), access->memory->dimensions), [](const auto &each) {
+        const auto [subscript, dimension] = each;
+        return !subscript->lanes.empty() && SubscriptParts(subscript, dimension.size).isIrregular();
+      });
+}
+
 bool isCrowded(const Group &group, llvm::ArrayRef<Split> splits) {
   return llvm::any_of(llvm::ArrayRef(group).take_front(16), [&](const Op *access) {
     return std::cmp_greater(
@@ -197,8 +206,9 @@ std::vector<Split> chooseSplits(const Memory &memory, const Demand &demand, bool
   std::vector<Split> splits = memory.port ? requested : std::vector<Split>(requested.size());
   inferSplits(memory, demand, splits,
               [&](size_t place) { return memory.port && requested[place].kind != Kind::None; });
-  if (llvm::any_of(demand.groups,
-                   [&](const auto &each) { return each.second && isCrowded(each.first, splits); }))
+  if (llvm::any_of(demand.groups, [&](const auto &each) {
+        return each.second && (isCrowded(each.first, splits) || llvm::any_of(each.first, scatters));
+      }))
     for (auto [split, asked, dimension] : llvm::zip(splits, requested, memory.dimensions))
       widen(split, asked, dimension.size);
   return splits;

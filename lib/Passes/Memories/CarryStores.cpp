@@ -2,12 +2,15 @@
 #include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Linear.h"
 #include "weir/Analysis/Uses.h"
+#include "weir/Graph/Evaluate.h"
+#include "weir/Graph/Predicates.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Memories.h"
 #include "weir/Passes/Pipeline.h"
 #include "weir/Target/Technology.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 
 namespace weir {
@@ -24,11 +27,15 @@ struct ForwardedLoad {
   int64_t distance = 0;
   /// Whether the words of its first iterations are read ahead of the loop.
   bool isPreloaded = false;
+  /// Whether its guard skips those iterations.
+  bool startsLate = false;
 };
 
 struct ForwardedLoads {
   /// A store that happens in every iteration, or a load that is made to.
   Op *origin = nullptr;
+  /// The origin instead happens in all iterations of a run or in none, and `loads` only if it does.
+  bool isGuarded = false;
   /// Nearest first.
   llvm::SmallVector<ForwardedLoad> loads;
 };
@@ -67,25 +74,58 @@ bool isHarmless(const Op &load) {
          llvm::all_of(llvm::zip(load.subscripts(), load.memory->dimensions), staysInside);
 }
 
+/// The value of `op` in one iteration of `loop`, if the index alone decides it.
+std::optional<llvm::APInt> valueInTrip(const Op &op, const Loop &loop, int64_t trip,
+                                       unsigned depth = 0) {
+  constexpr unsigned deepest = 6;
+  if (op.is(Opcode::Constant))
+    return op.value;
+  if (&op == loop.index)
+    return llvm::APInt(64, trip).zextOrTrunc(op.width());
+  if (op.isLeaf() || op.isEffect() || op.lane || !op.lanes.empty() || depth > deepest)
+    return std::nullopt;
+  llvm::SmallVector<llvm::APInt, 3> values;
+  for (const Op *operand : op.operands)
+    if (auto value = valueInTrip(*operand, loop, trip, depth + 1)) {
+      if (op.is(Opcode::And) ? value->isZero() : op.is(Opcode::Or) && value->isAllOnes())
+        return value;
+      values.push_back(std::move(*value));
+    }
+  if (values.size() != op.operands.size())
+    return std::nullopt;
+  return evaluate(op.opcode, op.type, values);
+}
+
+bool skipsFirstTrips(const Op &access, const Loop &loop, int64_t trips) {
+  return llvm::all_of(llvm::seq(trips), [&](int64_t trip) {
+    const auto happens = valueInTrip(*access.predicate, loop, trip);
+    return happens && happens->isZero();
+  });
+}
+
 /// Moves the loads that `origin` can forward to out of `accesses`.
 ForwardedLoads takeForwardedLoads(const Loop &loop, Op &origin, bool isCrowded,
                                   llvm::SmallVector<Op *> &accesses) {
   const auto mayAlwaysHappen = [&](const Op &access) {
     return access.predicate->isAllOnes() || (isCrowded && isHarmless(access));
   };
-  ForwardedLoads forwarding{&origin};
-  if (!mayAlwaysHappen(origin) || !origin.lanes.empty())
+  ForwardedLoads forwarding{&origin, !mayAlwaysHappen(origin)};
+  if (!origin.lanes.empty() || (forwarding.isGuarded && !isInvariant(origin.predicate, loop)))
     return forwarding;
   const int64_t farthest = isCrowded ? farthestCrowdedStore : farthestStore;
   llvm::erase_if(accesses, [&](const Op *access) {
     if (!access->is(Opcode::Load) || !access->lanes.empty())
       return false;
     const auto distance = distanceBetween(loop, origin, *access);
-    const bool isPreloaded = mayAlwaysHappen(*access);
-    // Forwarding from a load is only worth the port that it frees.
-    if (!distance || *distance > farthest || (origin.is(Opcode::Load) && !isPreloaded))
+    if (!distance || *distance > farthest ||
+        (forwarding.isGuarded && !implies(access->predicate, origin.predicate)))
       return false;
-    forwarding.loads.push_back({access, *distance, isPreloaded});
+    const bool startsLate = skipsFirstTrips(*access, loop, *distance);
+    const bool isPreloaded = !startsLate && mayAlwaysHappen(*access);
+    // Forwarding from a load is only worth the port that it frees.
+    if (origin.is(Opcode::Load) && !isPreloaded && !startsLate)
+      return false;
+    forwarding.loads.push_back({access, *distance, isPreloaded, startsLate});
     return true;
   });
   llvm::stable_sort(forwarding.loads, [](const ForwardedLoad &a, const ForwardedLoad &b) {
@@ -177,10 +217,11 @@ private:
         value =
             Builder::named(build.addVariable(loop, value),
                            fmt::format("{}_back{}", forwarding.origin->memory->name, place + 1));
-      origins.insert(forwarding.origin);
-      for (const auto &[load, distance, isPreloaded] : forwarding.loads)
-        served[load] = {isPreloaded ? build.boolean(true)
-                                    : build.bitNot(isBelow(loop.index, distance)),
+      if (!forwarding.isGuarded)
+        origins.insert(forwarding.origin);
+      for (const auto &[load, distance, isPreloaded, startsLate] : forwarding.loads)
+        served[load] = {isPreloaded || startsLate ? build.boolean(true)
+                                                  : build.bitNot(isBelow(loop.index, distance)),
                         queue[distance - 1]};
     }
     rewriteRegion(old.body);

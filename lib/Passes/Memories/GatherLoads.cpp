@@ -20,7 +20,21 @@ private:
     return {load->subscripts()[dimension], memory.dimensions[dimension].size};
   }
 
+  /// Whether the load's lanes differ only in their banks, which data choose.
+  bool permutesBanks(const Op *load) const {
+    const Lanes &own = load->subscripts()[place]->lanes;
+    return split.kind == Split::Kind::Complete && !own.empty() &&
+           partsOf(load, place).isIrregular() && memory.dimensions.size() > 1 &&
+           llvm::all_of(llvm::enumerate(load->subscripts()), [&](const auto &each) {
+             const Lanes &other = each.value()->lanes;
+             return each.index() == place ||
+                    uniteLanes(own, other).size() == own.size() + other.size();
+           });
+  }
+
   bool hasMovingBank(const Op *load) const {
+    if (permutesBanks(load))
+      return true;
     const SubscriptParts parts = partsOf(load, place);
     return load->subscripts()[place]->lanes.empty() &&
            (split.kind == Split::Kind::Complete ? parts.grain() != 0
@@ -52,8 +66,9 @@ private:
           partsOf(load, place).fixed.constant - partsOf(member, place).fixed.constant;
       return distance % static_cast<int64_t>(split.factor) == 0;
     };
-    return load->lanes == first->lanes && isReadyAt(load->predicate, first) &&
-           isReadyAt(load->subscripts()[place], first) &&
+    return load->lanes == first->lanes &&
+           load->subscripts()[place]->lanes == first->subscripts()[place]->lanes &&
+           isReadyAt(load->predicate, first) && isReadyAt(load->subscripts()[place], first) &&
            (split.kind == Split::Kind::Complete || llvm::none_of(group, sharesBank));
   }
 
@@ -61,7 +76,7 @@ private:
     std::vector<Loads> open;
     const auto close = [&] {
       for (Loads &group : std::exchange(open, {}))
-        if (group.size() > 1)
+        if (group.size() > 1 || permutesBanks(group.front()))
           groups[group.front()] = group;
     };
     for (Op *op : region) {
@@ -112,6 +127,8 @@ private:
         load.predicate = build.bitOr(
             load.predicate,
             build.bitAnd(predicate, build.compare(Opcode::Eq, index, build.laneIndex(lane))));
+      for (const Lane *reader : first->subscripts()[place]->lanes)
+        load.predicate = build.reduce(Opcode::Or, reader, load.predicate);
     } else {
       Op *base = materialize(build, partsOf(first, place).dynamic, 32,
                              [&](Op *atom) { return map(atom); });

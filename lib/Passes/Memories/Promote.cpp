@@ -5,6 +5,7 @@
 #include "weir/Graph/Pragmas.h"
 #include "weir/Graph/Predicates.h"
 #include "weir/Graph/Rewriter.h"
+#include "weir/Passes/Integers.h"
 #include "weir/Passes/Memories.h"
 #include "weir/Passes/Pipeline.h"
 #include "weir/Target/Technology.h"
@@ -82,6 +83,15 @@ struct Array {
   std::vector<Op *> values;
 };
 
+/// Whether one access can reach only a small part of a dimension.
+bool reachesFew(const Op &subscript, uint64_t size) {
+  constexpr uint64_t parts = 4;
+  if (subscript.isStatic)
+    return parts * instances(subscript.lanes) <= size;
+  const Range range = subscript.unsignedRange();
+  return range && parts * (range->high - range->low + 1) <= size;
+}
+
 const Lane *chooseLane(Kernel &kernel, const Usage &usage, size_t place, const Lanes &taken) {
   const uint64_t size = usage.accesses.front()->memory->dimensions[place].size;
   const Lane *used = nullptr;
@@ -92,12 +102,15 @@ const Lane *chooseLane(Kernel &kernel, const Usage &usage, size_t place, const L
     const Op *subscript = access->subscripts()[place];
     if (access->is(Opcode::Store) && subscript->is(Opcode::Constant))
       ++(access->storedValue()->isStatic && !isStoredAnywhere ? presets : singleStores);
+    else if (access->is(Opcode::Store) && reachesFew(*subscript, size) &&
+             access->memory->elements() <= mostSeparateValues)
+      ++singleStores;
     isStoredAnywhere |= access->is(Opcode::Store) && !subscript->isStatic;
     for (const Lane *lane : subscript->lanes)
       if (!used || (used->count != size && lane->count == size))
         used = lane;
   }
-  // Each store to one element would put a multiplexer in every lane. Constants that are stored
+  // Each store to a few elements would put a multiplexer in every lane. Constants that are stored
   // before the first run-time subscript only make up the starting value.
   if (singleStores + (isStoredAnywhere ? 0 : presets) > 2 || size == 1)
     return nullptr;
@@ -114,6 +127,20 @@ bool isCompletelyPartitioned(const Memory &memory) {
          llvm::all_of(llvm::zip(memory.requestedSplits, memory.dimensions), [](const auto &each) {
            return std::get<0>(each).factor >= std::get<1>(each).size;
          });
+}
+
+/// The RAMs that an array could be, with one for each index that lanes or constants tell apart.
+uint64_t countRows(const Memory &memory, const Usage &usage) {
+  uint64_t rows = 1;
+  for (const auto [place, dimension] : llvm::enumerate(memory.dimensions)) {
+    const auto subscripts = llvm::map_range(
+        usage.accesses, [place](const Op *access) { return access->subscripts()[place]; });
+    if (memory.dimensions.size() > 1 &&
+        (llvm::all_of(subscripts, std::mem_fn(&Op::isStatic)) ||
+         llvm::any_of(subscripts, [](const Op *each) { return !each->lanes.empty(); })))
+      rows *= dimension.size;
+  }
+  return rows;
 }
 
 bool deservesRegisters(const Memory &memory, const Usage &usage, bool allowsIndexed, bool infer) {
@@ -135,7 +162,7 @@ bool deservesRegisters(const Memory &memory, const Usage &usage, bool allowsInde
     return isAsked || memory.elements() < 4 || usage.busiest > portsOfRam;
   // Lanes that each keep to a row are better served by a RAM for each row.
   return isAsked && memory.elements() <= mostRequestedElements &&
-         (!infer || (memory.dimensions.size() == 1 && usage.busiest > portsOfRam));
+         (!infer || usage.busiest > portsOfRam * countRows(memory, usage));
 }
 
 std::optional<Array> plan(Kernel &kernel, Memory &memory, const Usage &usage) {
@@ -264,14 +291,20 @@ private:
     };
     if (const auto index = subscripts[place]->asConstant(); index || size == 1)
       return rowAt(std::min(index.value_or(0), size - 1));
+    Op *subscript = subscripts[place];
+    Interval reach{0, size - 1};
+    if (const Range range = subscript->unsignedRange();
+        !subscript->isStatic && reachesFew(*subscript, size) && range && reach.contains(*range))
+      reach = *range;
     llvm::SmallVector<Op *> rows;
     Lanes taken;
-    for (uint64_t index = 0; index < size; ++index) {
+    for (auto index = static_cast<uint64_t>(reach.low); index <= reach.high; ++index) {
       rows.push_back(rowAt(index));
       taken = uniteLanes(taken, rows.back()->lanes);
     }
-    const Lane *lane = kernel.laneOf(static_cast<unsigned>(size), taken);
-    return build.pick(lane, build.bundle(lane, rows), subscripts[place]);
+    const Lane *lane = kernel.laneOf(static_cast<unsigned>(rows.size()), taken);
+    return build.pick(lane, build.bundle(lane, rows),
+                      build.withConstant(Opcode::Add, subscript, -static_cast<int64_t>(reach.low)));
   }
 
   Op *load(const Array &array, llvm::ArrayRef<Op *> subscripts, const Op *predicate) {
@@ -322,6 +355,8 @@ private:
                                         : build.compare(Opcode::Eq, build.resize(subscript, width),
                                                         build.resize(position, width)));
       }
+      if (isHit->isZero())
+        continue;
       isHit = build.bitAnd(pickAll(build, map(old.predicate), choice), isHit);
       Op *&value = array.values[index];
       value = Builder::named(
@@ -356,6 +391,20 @@ void noteRegisters(const Kernel &kernel, llvm::ArrayRef<Memory *> promoted) {
     memory->isPromoted = carriedFrom.contains(memory->location.str());
 }
 
+/// Whether a ROM says where a loop stores to registers. Its width then bounds what a store reaches.
+bool storesThroughTable(const Kernel &kernel) {
+  bool found = false;
+  walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> nest) {
+    if (found || nest.empty() || !op.is(Opcode::Store) || op.memory->port ||
+        !isCompletelyPartitioned(*op.memory))
+      return;
+    found = llvm::any_of(sources(*nest.front(), op.subscripts()), [](const Op *source) {
+      return source->is(Opcode::Load) && source->memory->role == Memory::Role::Rom;
+    });
+  });
+  return found;
+}
+
 void promote(Kernel &kernel, PassContext &context, bool allowsIndexed) {
   Usages usages;
   collect(kernel.body->top, kernel.body->top, false, false, usages);
@@ -386,6 +435,10 @@ void promote(Kernel &kernel, PassContext &context, bool allowsIndexed) {
 
 void promoteArrays(Kernel &kernel, PassContext &context) { promote(kernel, context, false); }
 
-void promoteIndexedArrays(Kernel &kernel, PassContext &context) { promote(kernel, context, true); }
+void promoteIndexedArrays(Kernel &kernel, PassContext &context) {
+  if (storesThroughTable(kernel))
+    runNested(narrowTables, kernel, context);
+  promote(kernel, context, true);
+}
 
 } // namespace weir

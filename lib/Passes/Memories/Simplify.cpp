@@ -111,18 +111,47 @@ private:
   std::vector<const Op *> conditions;
 };
 
+/// The ROM whose word `store` copies to the same place of its own array, or null.
+const Memory *copiedTable(const Op &store) {
+  const Op &word = *store.storedValue();
+  const auto areAlike = [](const Dimension &a, const Dimension &b) {
+    return a.size == b.size && !a.isBanked && !b.isBanked;
+  };
+  const bool copies =
+      word.is(Opcode::Load) && word.memory->role == Memory::Role::Rom && !word.memory->port &&
+      word.subscripts() == store.subscripts() && implies(store.predicate, word.predicate) &&
+      std::ranges::equal(word.memory->dimensions, store.memory->dimensions, areAlike);
+  return copies ? word.memory : nullptr;
+}
+
 class Simplifier : public Rewriter {
 public:
   explicit Simplifier(Kernel &target)
       : Rewriter(target), deadStores(target.body->top), cares(*target.body) {
-    llvm::DenseSet<const Memory *> stored;
+    // For each array that is stored to: the one table that all its stores copy, or null.
+    llvm::DenseMap<const Memory *, const Memory *> origins;
     walk(kernel.body->top, [&](Op &op) {
-      if (op.isAccess())
-        (op.is(Opcode::Load) ? loaded : stored).insert(op.memory);
+      if (op.is(Opcode::Load))
+        loaded.insert(op.memory);
+      if (!op.is(Opcode::Store))
+        return;
+      const Memory *table = copiedTable(op);
+      if (const Memory *&origin = origins.try_emplace(op.memory, table).first->second;
+          origin != table)
+        origin = nullptr;
     });
-    for (Memory *memory : usedMemories(kernel.body->top))
-      if (!memory->port && memory->isStatic && !stored.contains(memory))
+    for (Memory *memory : usedMemories(kernel.body->top)) {
+      if (memory->port)
+        continue;
+      // A word that the call has not written may hold anything, so it may hold the table's.
+      const Memory *table = memory->isStatic || memory->role != Memory::Role::Array
+                                ? nullptr
+                                : origins.lookup(memory);
+      if (table)
+        memory->contents = table->contents;
+      if (table || (memory->isStatic && !origins.contains(memory)))
         memory->role = Memory::Role::Rom;
+    }
   }
 
 private:
@@ -158,7 +187,8 @@ private:
       return copy(old);
     if (old.is(Opcode::Load))
       return forward(prototypeOf(old), old.lanes);
-    if (deadStores.dead.contains(&old) || (!old.memory->port && !loaded.contains(old.memory)))
+    if (deadStores.dead.contains(&old) || old.memory->role == Memory::Role::Rom ||
+        (!old.memory->port && !loaded.contains(old.memory)))
       return nullptr;
     return remember(copy(old));
   }
