@@ -51,8 +51,7 @@ bool isTlast(const Op &op) {
                      : word->channel ? word->channel->port
                                      : nullptr;
   return port != nullptr && llvm::any_of(port->element.fields, [&](const DataType::Field &field) {
-           return llvm::StringRef(field.name).ends_with_insensitive("last") &&
-                  op.operands[1]->asConstant() == field.bitOffset;
+           return reuse::isTlast(field) && op.operands[1]->asConstant() == field.bitOffset;
          });
 }
 
@@ -118,6 +117,10 @@ llvm::ArrayRef<Loop *> walkingLoops(const Op &access, llvm::ArrayRef<Loop *> loo
 }
 
 } // namespace
+
+bool reuse::isTlast(const DataType::Field &field) {
+  return llvm::StringRef(field.name).ends_with_insensitive("last");
+}
 
 bool reuse::endsByArguments(const Kernel &kernel, const Memory &memory) {
   const Region &top = kernel.body->top;

@@ -467,7 +467,13 @@ private:
     // A bound that no extent can state, such as `1 << n`, ends the stream as data would.
     port.endsEarly |= memory.dimensions.size() == 1 && use.frame.isConstant() &&
                       port.extents.empty() && endsByArguments(kernel, memory);
-    // Tasks that share a port pass all of it on to each other.
+    // Tasks that share a port pass all of it on to each other, and so would run past TLAST.
+    if (port.endsEarly && use.users.size() > 1 && llvm::any_of(port.element.fields, isTlast) &&
+        !use.reachesEnd())
+      fail(error("stream-shared", use.users[1].accesses.front().op->location,
+                 fmt::format("a second task reads '{}', whose packets may end early", memory.name))
+               .note(use.users[0].accesses.front().op->location, "the first reads it here")
+               .help("read it in one task, which hands each beat to the others through streams"));
     port.endsEarly = port.endsEarly && use.users.size() == 1 &&
                      !demandOf(use, use.users.front(), 1).accesses.empty() && !use.reachesEnd();
     std::vector<BufferChoice> choices;

@@ -15,8 +15,12 @@
 // RUN: %{compile} required -Wno-error=reuse-required 2>&1 | FileCheck %s --check-prefix=UNBUILT
 // RUN: %exits 1 %{compile} enormous | FileCheck %s --check-prefix=ENORMOUS
 // RUN: %exits 1 %{compile} overflowing | FileCheck %s --check-prefix=OVERFLOW
+// RUN: %exits 1 %{compile} packets -DENDS=1 | FileCheck %s --check-prefix=PACKETS
+// RUN: %{compile} packets -DENDS=0 --check-passes
 
 #include "Inputs/streams.h"
+
+#include <ap_axi_sdata.h>
 
 #ifndef STEP
 #define STEP 1
@@ -120,3 +124,23 @@ void overflowing(const int in[4][64], int out[4], bool far) {
   for (int i = 0; i < 4; ++i)
     out[i] = in[i + far * (int64_t{1} << 60)][0];
 }
+
+#ifdef ENDS
+template <bool Stops> static void total(const ap_axiu<32, 0, 0, 0> in[64], int &result) {
+  int sum = 0;
+  for (int i = 0; i < 64; ++i) {
+    sum += in[i].data;
+    if (Stops && in[i].last)
+      break;
+  }
+  result = sum;
+}
+
+// PACKETS: error: a second task reads 'in', whose packets may end early [stream-shared]
+void packets(const ap_axiu<32, 0, 0, 0> in[64], int &first, int &second) {
+#pragma HLS interface axis port = in
+#pragma HLS dataflow
+  total<true>(in, first);
+  total<ENDS>(in, second);
+}
+#endif
