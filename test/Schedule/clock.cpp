@@ -37,6 +37,12 @@
 // RUN: for top in wide frames; do \
 // RUN:   %weir compile %s --top $top -o %t/$top --clock 400MHz --strict || exit 1; done
 
+// A counter that is too wide for one carry chain still steps in every cycle, and carries.
+// RUN: %weir verify %s --top carries -o %t/carries --device xc7 --clock 250MHz --strict \
+// RUN:   --check-passes --stages source,rtl
+// RUN: %weir compile %s --top wide -o %t/wide7 --device xc7 --clock 250MHz --strict
+// RUN: %weir compile %s --top wide -o %t/wide40 --device ice40 --clock 100MHz --strict
+
 #include <hls_stream.h>
 #include <stdint.h>
 
@@ -68,6 +74,17 @@ void wide(hls::stream<int> &in, hls::stream<int> &out, uint64_t count) {
   for (uint64_t n = 0; n < count; n++) {
 #pragma HLS pipeline II=1
     out.write(in.read());
+  }
+}
+
+void carries(uint64_t seed, uint8_t bits, uint64_t ups[8], uint64_t downs[8]) {
+  uint64_t up = (seed << bits % 64) - 3, down = up + 6;
+  for (int i = 0; i < 8; ++i) {
+#pragma HLS pipeline II=1
+    ups[i] = up;
+    downs[i] = down;
+    up = (up + 1) | i >> 3;
+    down = (down - 1) | i >> 3;
   }
 }
 

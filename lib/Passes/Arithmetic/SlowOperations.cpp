@@ -29,23 +29,31 @@ public:
     const Technology &technology = technologyOf(device.family);
     const unsigned spare = delays.budget() - std::min(delays.budget(), technology.carryDelay);
     pieceBits = std::max(spare / technology.carryBitDelay, minPieceBits + 2) - 2;
+    counterBits =
+        std::max((spare - std::min(spare, technology.lutDelay)) / technology.carryBitDelay,
+                 minPieceBits + 1) -
+        1;
   }
 
 private:
   Op *rewrite(Op &old) override;
   /// Of equal size, lowest first.
-  llvm::SmallVector<Op *> cut(Op *value);
+  llvm::SmallVector<Op *> cut(Op *value, unsigned mostBits);
+  llvm::SmallVector<Op *> cut(Op *value) { return cut(value, pieceBits); }
+  Op *count(Op *counter, bool isDown);
   Op *add(Op *a, Op *b, Op *carry);
   Op *compare(Opcode opcode, llvm::ArrayRef<Op *> a, llvm::ArrayRef<Op *> b);
   Op *shift(Opcode opcode, Op *value, Op *amount);
 
   DelayModel delays;
   unsigned pieceBits = 0;
+  /// A piece of a counter leaves time for a multiplexer.
+  unsigned counterBits = 0;
 };
 
-llvm::SmallVector<Op *> Splitter::cut(Op *value) {
+llvm::SmallVector<Op *> Splitter::cut(Op *value, unsigned mostBits) {
   const unsigned width = value->width();
-  const unsigned size = llvm::divideCeil(width, llvm::divideCeil(width, pieceBits));
+  const unsigned size = llvm::divideCeil(width, llvm::divideCeil(width, mostBits));
   llvm::SmallVector<Op *> pieces;
   for (unsigned offset = 0; offset < width; offset += size)
     pieces.push_back(build.extract(value, offset, std::min(size, width - offset)));
@@ -62,6 +70,21 @@ Op *Splitter::add(Op *a, Op *b, Op *carry) {
     carry = build.extract(sum, left->width() + 1, 1);
   }
   return build.concat(sums);
+}
+
+/// The next iteration needs all of a counter at once, so no carry may ripple from piece to piece.
+/// Each piece steps by itself, and takes the result if all below it wrap.
+Op *Splitter::count(Op *counter, bool isDown) {
+  llvm::SmallVector<Op *> pieces = cut(counter, counterBits);
+  unsigned below = 0;
+  for (Op *&piece : pieces) {
+    Op *wraps = below == 0
+                    ? build.boolean(true)
+                    : build.withConstant(Opcode::Eq, build.resize(counter, below), isDown ? 0 : -1);
+    below += piece->width();
+    piece = build.select(wraps, build.withConstant(Opcode::Add, piece, isDown ? -1 : 1), piece);
+  }
+  return build.concat(pieces);
 }
 
 Op *Splitter::compare(Opcode opcode, llvm::ArrayRef<Op *> a, llvm::ArrayRef<Op *> b) {
@@ -97,6 +120,8 @@ Op *Splitter::rewrite(Op &old) {
   Op *b = map(old.operands[1]);
   switch (old.opcode) {
   case Opcode::Add:
+    if (a->is(Opcode::Variable) && (b->asConstant() == 1 || b->isAllOnes()))
+      return count(a, b->isAllOnes());
     return add(a, b, build.boolean(false));
   case Opcode::Sub:
     return add(a, build.bitNot(b), build.boolean(true));
