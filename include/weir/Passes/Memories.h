@@ -21,7 +21,7 @@ void checkBounds(Kernel &kernel, PassContext &context);
 ///       store @c[%i], %c + %x          store @c[%i], %c
 void hoistAccesses(Kernel &kernel, PassContext &context);
 
-/// Takes a word that one of the last few iterations stored from a variable instead of the memory.
+/// Forwards a word that one of the last few iterations stored, through a variable, to its load.
 ///
 ///   before                           after
 ///     loop %i                          %p = load @a[0]
@@ -36,8 +36,8 @@ void carryStores(Kernel &kernel, PassContext &context);
 /// that lanes run along stays one value that varies along a lane.
 void promoteArrays(Kernel &kernel, PassContext &context);
 
-/// The same for small arrays with run-time subscripts that were partitioned completely, or that
-/// one iteration uses more often than a RAM could serve.
+/// Turns small local arrays into SSA values, with multiplexers for their run-time subscripts: those
+/// that were partitioned completely, or that one iteration uses more often than a RAM could serve.
 void promoteIndexedArrays(Kernel &kernel, PassContext &context);
 
 /// Removes a loop that fills an array with one value, where the next nest updates every element

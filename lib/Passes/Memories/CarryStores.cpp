@@ -16,7 +16,7 @@
 namespace weir {
 namespace {
 
-/// From further back, a store has time to reach the memory.
+/// In iterations. An older store has time to reach the memory, and needs no forwarding.
 constexpr int64_t farthestStore = 4;
 /// Variables are worth more where they also free a port.
 constexpr int64_t farthestCrowdedStore = 32;

@@ -22,8 +22,8 @@ constexpr uint64_t mostSeparateValues = 4096;
 constexpr uint64_t mostIndexedElements = 64;
 constexpr uint64_t mostRequestedElements = 1024;
 constexpr uint64_t fewestAlikeElements = 4;
-/// Turns this many iterations apart pay for the cycles that a load and a store add to an update.
-constexpr uint64_t fewestTurns = 4;
+/// Updates of one element this many iterations apart hide the cycles of its load and store.
+constexpr uint64_t leastUpdateDistance = 4;
 
 struct Usage {
   llvm::SmallVector<const Op *> accesses;
@@ -33,18 +33,19 @@ struct Usage {
   bool isUsedInLoop = false;
   /// The most accesses in the body of one loop.
   size_t busiest = 0;
-  /// Whether a loop gives its elements slow updates in turn.
-  bool takesTurns = false;
+  /// Whether a loop updates its elements slowly, one after another.
+  bool hasInterleavedUpdates = false;
 };
 
 using Usages = llvm::MapVector<Memory *, Usage>;
 
-bool takesTurns(const Loop &loop, const Memory &memory) {
+bool hasInterleavedUpdates(const Loop &loop, const Memory &memory) {
   const llvm::SmallVector<Op *> accesses = accessesOf(loop.body, memory);
   const Range trips = loop.count() ? loop.count()->unsignedRange() : Range{};
   return accesses.size() == 2 && sweeps(loop, *accesses[1]) &&
-         (!trips || trips->high >= fewestTurns) &&
-         nestDistance(&loop, *accesses[1], *accesses[0]).value_or(fewestTurns) >= fewestTurns;
+         (!trips || trips->high >= leastUpdateDistance) &&
+         nestDistance(&loop, *accesses[1], *accesses[0]).value_or(leastUpdateDistance) >=
+             leastUpdateDistance;
 }
 
 void collect(const Region &region, const Region &scope, bool isRepeated, bool isInLoop,
@@ -63,8 +64,8 @@ void collect(const Region &region, const Region &scope, bool isRepeated, bool is
       collect(op->loop->body, scope, isRepeated, true, usages);
       if (op->loop->isInnermost())
         for (Memory *memory : usedMemories(op->loop->body))
-          if (takesTurns(*op->loop, *memory))
-            usages[memory].takesTurns = true;
+          if (hasInterleavedUpdates(*op->loop, *memory))
+            usages[memory].hasInterleavedUpdates = true;
     }
     for (const Task *task : op->tasks)
       collect(task->body, task->body, isRepeated || isInLoop, false, usages);
@@ -156,7 +157,7 @@ bool deservesRegisters(const Memory &memory, const Usage &usage, bool allowsInde
   }
   if (isStatic)
     return memory.elements() <= std::max(4 * touched, mostIndexedElements);
-  if (!allowsIndexed || (mayInfer && usage.takesTurns))
+  if (!allowsIndexed || (mayInfer && usage.hasInterleavedUpdates))
     return false;
   if (memory.elements() <= mostIndexedElements)
     return isAsked || memory.elements() < 4 || usage.busiest > portsOfRam;
