@@ -57,10 +57,9 @@ void hoistLocals(llvm::Function &top) {
       instruction.moveBefore(entry.getFirstNonPHIOrDbgOrAlloca());
 }
 
-bool expand(Lifting &lifting, llvm::CallInst &pragma) {
+bool expand(Lifting &lifting, llvm::CallInst &pragma, llvm::DominatorTree &dominators,
+            llvm::LoopInfo &loops) {
   llvm::Function &top = lifting.top;
-  llvm::DominatorTree dominators(top);
-  llvm::LoopInfo loops(dominators);
   llvm::Loop *loop = loops.getLoopFor(pragma.getParent());
   llvm::CallInst *marker = loop ? loopMarkerOf(*loop->getHeader()) : nullptr;
   if (!marker || constantArgument(*marker, 0) != constantArgument(pragma, PragmaScope))
@@ -97,15 +96,25 @@ bool expand(Lifting &lifting, llvm::CallInst &pragma) {
   return result == llvm::LoopUnrollResult::FullyUnrolled;
 }
 
+/// Each copy of an expanded loop keeps its pragma, so many are looked at for one that is expanded.
+bool expandFirst(Lifting &lifting) {
+  auto pragmas = findMarkers(lifting.top, Marker::Pragma);
+  llvm::erase_if(pragmas, [](llvm::CallInst *call) { return !call->getMetadata(unrollsTasksTag); });
+  if (pragmas.empty())
+    return false;
+  llvm::DominatorTree dominators(lifting.top);
+  llvm::LoopInfo loops(dominators);
+  return llvm::any_of(
+      pragmas, [&](llvm::CallInst *call) { return expand(lifting, *call, dominators, loops); });
+}
+
 } // namespace
 
 bool unrollTasks(Lifting &lifting) {
-  for (llvm::CallInst *call : findMarkers(lifting.top, Marker::Pragma))
-    if (call->getMetadata(unrollsTasksTag) && expand(lifting, *call)) {
-      unrollTasks(lifting);
-      return true;
-    }
-  return false;
+  bool changed = false;
+  while (expandFirst(lifting))
+    changed = true;
+  return changed;
 }
 
 } // namespace weir::frontend

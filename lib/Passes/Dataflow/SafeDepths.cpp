@@ -170,6 +170,13 @@ void findSafeDepths(const Kernel &kernel) {
   llvm::MapVector<Channel *, Transfers> channels;
   Nest nest;
   gather(kernel.body->top, nest, false, channels);
+  // How many tasks of a region use a channel.
+  llvm::DenseMap<std::pair<const Op *, const Channel *>, unsigned> users;
+  walk(kernel.body->top, [&](const Op &region) {
+    for (const Task *task : region.tasks)
+      for (const Channel *channel : usedChannels(task->body))
+        ++users[{&region, channel}];
+  });
   for (auto &[channel, transfers] : channels) {
     if (transfers.isKept)
       continue;
@@ -177,11 +184,8 @@ void findSafeDepths(const Kernel &kernel) {
     for (const Nest &other : llvm::make_second_range(transfers.all))
       around = around.take_front(std::ranges::mismatch(around, other).in1 - around.begin());
     // A region ends with the channels between its tasks empty, so loops around it do not count.
-    const auto isUser = [&](const Task *task) {
-      return llvm::is_contained(usedChannels(task->body), channel);
-    };
     while (!around.empty() &&
-           llvm::count_if(around.back()->tasks, isUser) < (channel->isDeclared ? 2 : 1))
+           users.lookup({around.back(), channel}) < (channel->isDeclared ? 2U : 1U))
       around = around.drop_back();
     uint64_t written = 0;
     uint64_t read = 0;

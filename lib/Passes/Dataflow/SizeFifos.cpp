@@ -22,6 +22,8 @@ using Sizing = Channel::Sizing;
 constexpr int64_t maxEffort = 200'000'000;
 /// Depth is not spent to save less than one cycle in this many.
 constexpr uint64_t tolerance = 256;
+/// After so many FIFOs of one kind in a row have ended at one depth, the rest are tuned together.
+constexpr unsigned enoughAlike = 16;
 constexpr uint64_t defaultDepth = 2;
 /// Vitis' schedule may make each task on the longer of two paths a little later than weir's does.
 constexpr uint64_t marginPerTask = 2;
@@ -56,7 +58,8 @@ private:
   bool release();
   bool search();
   bool tryDepths(const Depths &trial);
-  void shrink(size_t link);
+  void shrink(llvm::ArrayRef<size_t> links);
+  void shrinkAll();
   bool solve();
   void serve(const Mode &mode);
   void serveIdleLinks();
@@ -138,14 +141,48 @@ bool Sizer::tryDepths(const Depths &trial) {
 }
 
 /// Most FIFOs need next to nothing or all that they have, so the ends are tried before bisecting.
-void Sizer::shrink(size_t link) {
-  uint64_t low = floors[link];
-  for (unsigned round = 0; low < depths[link] && effort > 0; ++round) {
+void Sizer::shrink(llvm::ArrayRef<size_t> links) {
+  const auto deepest = [&] {
+    return *llvm::max_element(llvm::map_range(links, [&](size_t link) { return depths[link]; }));
+  };
+  uint64_t low = floors[links.front()];
+  for (unsigned round = 0; low < deepest() && effort > 0; ++round) {
+    const uint64_t cap = round == 0 ? deepest() - 1 : round < 3 ? low : (low + deepest()) / 2;
     Depths trial = depths;
-    trial[link] = round == 0 ? depths[link] - 1 : round < 3 ? low : (low + depths[link]) / 2;
+    for (const size_t link : links)
+      trial[link] = std::min(trial[link], cap);
     if (!tryDepths(trial))
-      low = trial[link] + 1;
+      low = cap + 1;
   }
+}
+
+/// Each trial simulates every task, so a grid of them cannot afford one for each FIFO.
+void Sizer::shrinkAll() {
+  std::vector<size_t> order(depths.size());
+  std::iota(order.begin(), order.end(), 0);
+  auto bitsOf = [&](size_t link) { return Wide{depths[link]} * channel(link).element.width; };
+  llvm::stable_sort(order, [&](size_t a, size_t b) { return bitsOf(a) > bitsOf(b); });
+
+  struct Kind {
+    uint64_t lastDepth = 0;
+    unsigned streak = 0;
+    std::vector<size_t> rest;
+  };
+  std::map<std::tuple<std::string, uint64_t, uint64_t>, Kind> kinds;
+  for (const size_t link : order) {
+    if (depths[link] <= floors[link])
+      continue;
+    Kind &kind = kinds[{channel(link).location.str(), floors[link], depths[link]}];
+    if (kind.streak == enoughAlike) {
+      kind.rest.push_back(link);
+      continue;
+    }
+    shrink(link);
+    kind.streak = std::exchange(kind.lastDepth, depths[link]) == depths[link] ? kind.streak + 1 : 1;
+  }
+  for (const Kind &kind : llvm::make_second_range(kinds))
+    if (!kind.rest.empty())
+      shrink(kind.rest);
 }
 
 bool Sizer::search() {
@@ -166,13 +203,7 @@ bool Sizer::search() {
     if (effort <= 0)
       return false;
   }
-
-  std::vector<size_t> order(depths.size());
-  std::iota(order.begin(), order.end(), 0);
-  auto bitsOf = [&](size_t link) { return Wide{depths[link]} * channel(link).element.width; };
-  llvm::stable_sort(order, [&](size_t a, size_t b) { return bitsOf(a) > bitsOf(b); });
-  for (const size_t link : order)
-    shrink(link);
+  shrinkAll();
   return true;
 }
 

@@ -280,12 +280,15 @@ private:
     const Op whole = prototypeOf(old);
     Op *value = old.width() ? build.zero(old.type) : nullptr;
     const Linear form = linearizeSubscript(whole.operands.back(), old.channel->members.size());
-    for (auto [index, member] : llvm::enumerate(old.channel->members)) {
+    const std::vector<Channel *> &members = old.channel->members;
+    const auto known = whole.operands.back()->asConstant();
+    for (size_t index = known.value_or(0); index < members.size() && index == known.value_or(index);
+         ++index) {
       if (!mayEqual(form, static_cast<int64_t>(index)))
         continue;
       Op *isChosen = build.equals(whole.operands.back(), index);
       Op op = whole;
-      op.channel = member;
+      op.channel = members[index];
       op.operands.pop_back();
       op.predicate = build.bitAnd(op.predicate, isChosen);
       if (Op *result = build.create(std::move(op)); value)
