@@ -31,6 +31,8 @@ constexpr Pass optimizations[] = {
     {"early-ends", findEarlyEnds},
     // What follows sees the accesses of one iteration side by side.
     {"unroll", unrollLoops, false, Phase::Source, Phase::Unrolled},
+    // A subscript that only seems to vary would reach every bank.
+    {"constant-variables", foldConstantVariables},
     // Later passes compare subscripts dimension by dimension.
     {"subscripts", recoverSubscripts},
     // A word that a variable carries needs no port, buffer or bank.
@@ -83,6 +85,8 @@ constexpr Pass lowerings[] = {
     {"pack-products", packProducts},
     {"compress-counts", compressCounts},
     {"lower-reductions", lowerReductions},
+    // It needs the loops' indices.
+    {"reduce-strength", reduceStrength},
     {"lower-counters", lowerCounters},
     // Operators, trees and counters are made wider than they need be.
     {"narrow-lowered", narrowWidths},

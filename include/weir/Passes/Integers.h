@@ -21,6 +21,21 @@ void buildSwitches(Kernel &kernel, PassContext &context);
 /// constant, and values that only ever copy narrow ones.
 void boundVariables(Kernel &kernel, PassContext &context);
 
+/// Replaces a loop variable by the constant that it starts at, where an iteration that begins with
+/// that value ends with it, whatever else happens. A counter that wraps at 1 is such a variable.
+///
+///   before                                            after
+///     %v = variable 0 then (%v == 0 ? 0 : %v + 1)       0
+void foldConstantVariables(Kernel &kernel, PassContext &context);
+
+/// Turns a product of an outer loop's iteration number and a value that the loop does not change
+/// into a running sum, where that saves a DSP block. In an innermost loop the sum would be a
+/// recurrence, which might raise the II.
+///
+///   before                     after
+///     %p = mul %i, %step         %p = variable 0 then %p + %step
+void reduceStrength(Kernel &kernel, PassContext &context);
+
 /// Rebuilds a deep network of XORs, shifts and masks in a recurrence, as in a CRC, as one sum of
 /// constant columns over GF(2).
 void flattenXorNetworks(Kernel &kernel, PassContext &context);

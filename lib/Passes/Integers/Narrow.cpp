@@ -44,11 +44,19 @@ unsigned subscriptBits(const Op &access, size_t place) {
   return std::clamp(bits, 1U, subscript->width());
 }
 
+/// Whether only loads see the words of a RAM, which then need no more bits than those read.
+bool isNarrowable(const Memory &memory) {
+  return !memory.port && memory.role == Memory::Role::Array && !memory.element.isFloat &&
+         memory.contents.empty() && !memory.isRegisters();
+}
+
 /// How many low bits of each value anything reads.
 class Demands {
 public:
   explicit Demands(const Body &body) : demanded(body.ops.size()) {
     walk(body.top, [&](Op &op) {
+      if (op.is(Opcode::Store) && isNarrowable(*op.memory))
+        words[op.memory].stored.push_back(op.storedValue());
       if (op.isEffect())
         requireForEffect(op);
     });
@@ -66,7 +74,17 @@ public:
     return op.range ? std::min(needed, op.range->bits()) : needed;
   }
 
+  unsigned widthOf(const Memory &memory) const {
+    const auto found = words.find(&memory);
+    return found != words.end() ? std::max(found->second.demanded, 1U) : memory.element.width;
+  }
+
 private:
+  struct Word {
+    unsigned demanded = 0;
+    llvm::SmallVector<const Op *> stored;
+  };
+
   void require(const Op *op, unsigned bits) {
     bits = std::min(bits, op->width());
     if (bits <= demanded[op->id])
@@ -83,7 +101,10 @@ private:
       requireWhole(op.loop->repeat);
     const size_t whole = op.operands.size() - (op.isAccess() ? op.subscripts().size() : 0);
     for (auto [place, operand] : llvm::enumerate(op.operands))
-      require(operand, place < whole ? operand->width() : subscriptBits(op, place - whole));
+      if (place >= whole)
+        require(operand, subscriptBits(op, place - whole));
+      else if (!op.is(Opcode::Store) || !isNarrowable(*op.memory))
+        requireWhole(operand);
   }
 
   /// The bits of operand `place` that the low `bits` of the result come from.
@@ -106,6 +127,13 @@ private:
     } else if (op.is(Opcode::Variable)) {
       require(carriedOf(&op).initial, widthOf(op));
       require(carriedOf(&op).next, widthOf(op));
+    } else if (op.is(Opcode::Load) && words.contains(op.memory)) {
+      Word &word = words[op.memory];
+      if (demanded[op.id] <= word.demanded)
+        return;
+      word.demanded = demanded[op.id];
+      for (const Op *value : word.stored)
+        require(value, word.demanded);
     } else if (!op.isEffect() && !op.isStatic) {
       for (auto [place, operand] : llvm::enumerate(op.operands))
         require(operand, neededOf(op, place));
@@ -113,6 +141,7 @@ private:
   }
 
   std::vector<unsigned> demanded;
+  llvm::DenseMap<const Memory *, Word> words;
   llvm::SmallVector<const Op *> pending;
 };
 
@@ -139,7 +168,10 @@ Opcode unsignedFormOf(Opcode opcode) {
 
 class Narrower : public Rewriter {
 public:
-  explicit Narrower(Kernel &target) : Rewriter(target), demands(*target.body) {}
+  explicit Narrower(Kernel &target) : Rewriter(target), demands(*target.body) {
+    for (Memory *memory : usedMemories(kernel.body->top))
+      memory->element.width = demands.widthOf(*memory);
+  }
 
 private:
   Op *widen(Op *narrow, const Op &old) {
@@ -203,6 +235,12 @@ private:
            place < op.subscripts().size(); ++place)
         op.operands[first + place] =
             build.resize(op.operands[first + place], subscriptBits(old, place));
+    if (old.is(Opcode::Store) && isNarrowable(*old.memory))
+      op.operands.front() = build.resize(op.storedValue(), old.memory->element.width);
+    if (old.is(Opcode::Load) && isNarrowable(*old.memory)) {
+      op.type = old.memory->element;
+      return build.resize(build.create(std::move(op)), old.width());
+    }
     if (old.isEffect() || old.isStatic || old.isLeaf())
       return build.create(std::move(op));
     if (const auto [first, end] = modularOperands(old); first < end) {
