@@ -3,6 +3,8 @@
 #include "weir/Hardware/Signals.h"
 #include "weir/Target/Device.h"
 
+#include <llvm/ADT/PointerUnion.h>
+
 #include <functional>
 #include <map>
 #include <unordered_map>
@@ -13,6 +15,9 @@ class Netlist;
 struct Net;
 struct Instance;
 struct Ram;
+
+/// What a piece of hardware was built for. Null for the top function's own code and interfaces.
+using Purpose = llvm::PointerUnion<const TaskInfo *, const Memory *, const Channel *>;
 
 /// A handle on a net. Its operators add logic to the netlist, folding what they can.
 class Bits {
@@ -81,6 +86,7 @@ struct Net {
   unsigned id = 0;
   std::string name;
   Location location;
+  Purpose purpose;
   /// The section that made it, and the one that gave a wire or register its operands.
   unsigned section = 0;
   unsigned drivenIn = 0;
@@ -218,6 +224,7 @@ public:
   std::vector<std::string> sections = {""};
   /// Given to each new net.
   Location location;
+  Purpose purpose;
 
 private:
   static constexpr unsigned firstBankLane = 1U << 24;

@@ -11,6 +11,8 @@ struct Resources {
   uint64_t dsp = 0;
   /// In 18 Kib blocks; 4 Kib on iCE40.
   uint64_t bram = 0;
+
+  Resources &operator+=(const Resources &other);
 };
 
 /// A FIFO between the kernel and an `m_axi` bus.
@@ -26,5 +28,9 @@ std::vector<BusBuffer> busBuffers(const hardware::Netlist &netlist);
 
 /// What the RTL needs, read from its netlist without synthesis.
 Resources estimateResources(const hardware::Netlist &netlist, const Device &device);
+
+/// The same, divided up. Logic that several parts share counts with the first.
+std::vector<std::pair<hardware::Purpose, Resources>>
+itemizeResources(const hardware::Netlist &netlist, const Device &device);
 
 } // namespace weir

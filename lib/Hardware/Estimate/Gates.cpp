@@ -11,6 +11,7 @@ using Bit = Gates::Bit;
 
 Bit Gates::add(Kind kind, llvm::ArrayRef<Bit> inputs) {
   nodes.push_back({.kind = kind,
+                   .account = account,
                    .copies = static_cast<float>(copies),
                    .inputs = {inputs.begin(), inputs.end()}});
   return 2 * (nodes.size() - 1);
@@ -74,6 +75,11 @@ void Gates::addInputs(Bit cell, llvm::ArrayRef<Bit> inputs, double luts) {
   nodes[cell / 2].luts += static_cast<float>(luts);
 }
 
+void Gates::standsFor(Bit bit, Bit other) {
+  if (!isConstant(other) && other / 2 != bit / 2)
+    represented[bit / 2].push_back(other);
+}
+
 Bit Gates::delay(Bit next, Bit enable) {
   if (isConstant(next))
     return next;
@@ -123,10 +129,13 @@ void Gates::makeFlipFlop(Bit cell, Bit next, Bit enable, Bit reset) {
 void Gates::countUses(llvm::ArrayRef<Bit> outputs) {
   std::vector<Bit> pending(outputs.begin(), outputs.end());
   while (!pending.empty()) {
-    Node &node = nodes[pending.back() / 2];
+    const uint32_t index = pending.back() / 2;
     pending.pop_back();
-    if (node.uses++ == 0)
-      llvm::append_range(pending, node.inputs);
+    if (nodes[index].uses++ != 0)
+      continue;
+    llvm::append_range(pending, nodes[index].inputs);
+    if (const auto others = represented.find(index); others != represented.end())
+      llvm::append_range(pending, others->second);
   }
 }
 
@@ -172,7 +181,7 @@ const Gates::Node *Gates::shiftsFrom(const Node &flipFlop) const {
   return isLink ? &before : nullptr;
 }
 
-void Gates::countFlipFlops(double &flipFlops, double &luts) const {
+void Gates::countFlipFlops(std::vector<double> &flipFlops, std::vector<double> &luts) const {
   std::vector<bool> isInner(nodes.size());
   for (const Node &node : nodes)
     if (const Node *before = node.uses != 0 ? shiftsFrom(node) : nullptr)
@@ -186,37 +195,45 @@ void Gates::countFlipFlops(double &flipFlops, double &luts) const {
     constexpr unsigned shortest = 3;
     constexpr unsigned longest = 32;
     if (length < shortest)
-      flipFlops += static_cast<double>(node.copies) * length;
+      flipFlops[node.account] += static_cast<double>(node.copies) * length;
     else
-      luts += static_cast<double>(node.copies) * llvm::divideCeil(length, longest);
+      luts[node.account] += static_cast<double>(node.copies) * llvm::divideCeil(length, longest);
   }
 }
 
-Resources Gates::count(llvm::ArrayRef<Bit> outputs) {
+std::vector<Resources> Gates::count(llvm::ArrayRef<Bit> outputs, size_t accounts) {
   countUses(outputs);
   const std::vector<Cut> cuts = chooseCuts();
   std::vector<bool> isMapped(nodes.size());
   for (const Bit output : outputs)
     isMapped[output / 2] = true;
-  double luts = 0;
+  for (const auto &[index, others] : represented)
+    for (const Bit other : others)
+      if (nodes[index].uses != 0)
+        isMapped[other / 2] = true;
+  std::vector<double> luts(accounts);
   for (const Node &node : nodes) {
     if (node.uses == 0 || node.isGate())
       continue;
-    luts += node.luts * node.copies;
+    luts[node.account] += node.luts * node.copies;
     for (const Bit input : node.inputs)
       isMapped[input / 2] = true;
   }
   for (size_t index = nodes.size(); index-- > 0;) {
     if (!isMapped[index] || !nodes[index].isGate())
       continue;
-    luts += nodes[index].copies;
+    luts[nodes[index].account] += nodes[index].copies;
     for (const uint32_t leaf : cuts[index])
       isMapped[leaf] = true;
   }
-  double flipFlops = 0;
+  std::vector<double> flipFlops(accounts);
   countFlipFlops(flipFlops, luts);
-  return {static_cast<uint64_t>(std::llround(luts)),
-          static_cast<uint64_t>(std::llround(flipFlops))};
+  std::vector<Resources> counts;
+  counts.reserve(accounts);
+  for (const auto &[lut, flipFlop] : llvm::zip(luts, flipFlops))
+    counts.push_back(
+        {static_cast<uint64_t>(std::llround(lut)), static_cast<uint64_t>(std::llround(flipFlop))});
+  return counts;
 }
 
 } // namespace weir::hardware

@@ -23,9 +23,12 @@ public:
       : lutInputs(inputsOfLut), hasShiftRegisters(withShiftRegisters) {}
 
   bool isGate(Bit bit) const { return nodes[bit / 2].isGate(); }
+  unsigned accountOf(Bit bit) const { return nodes[bit / 2].account; }
+  double copiesOf(Bit bit) const { return nodes[bit / 2].copies; }
 
   /// For the nodes made from now on.
   double copies = 1;
+  unsigned account = 0;
 
   Bit both(Bit a, Bit b);
   Bit either(Bit a, Bit b) { return invert(both(invert(a), invert(b))); }
@@ -43,8 +46,11 @@ public:
   /// Makes a cell a flip-flop. Its own pins take over multiplexers that clear or hold it.
   void makeFlipFlop(Bit cell, Bit next, Bit enable, Bit reset);
 
-  /// Covers what `outputs` need with LUTs.
-  Resources count(llvm::ArrayRef<Bit> outputs);
+  /// Other copies of `bit` are `other` instead, which is therefore needed whenever it is.
+  void standsFor(Bit bit, Bit other);
+
+  /// Covers what `outputs` need with LUTs. Returns what each of the `accounts` takes.
+  std::vector<Resources> count(llvm::ArrayRef<Bit> outputs, size_t accounts);
   /// After `count`.
   bool isNeeded(Bit bit) const { return nodes[bit / 2].uses != 0; }
 
@@ -56,6 +62,7 @@ private:
     /// A flip-flop with no reset: its inputs are its next value and its enable.
     bool isPlain = false;
     unsigned uses = 0;
+    unsigned account = 0;
     float copies = 1;
     float luts = 0;
     llvm::SmallVector<Bit, 3> inputs;
@@ -70,12 +77,13 @@ private:
   void countUses(llvm::ArrayRef<Bit> outputs);
   std::vector<Cut> chooseCuts() const;
   const Node *shiftsFrom(const Node &flipFlop) const;
-  void countFlipFlops(double &flipFlops, double &luts) const;
+  void countFlipFlops(std::vector<double> &flipFlops, std::vector<double> &luts) const;
 
   unsigned lutInputs;
   bool hasShiftRegisters;
   std::vector<Node> nodes = {Node{}};
   llvm::DenseMap<std::tuple<unsigned, Bit, Bit, Bit>, Bit> shared;
+  llvm::DenseMap<uint32_t, llvm::SmallVector<Bit, 1>> represented;
 };
 
 } // namespace weir::hardware

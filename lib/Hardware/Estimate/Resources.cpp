@@ -1,11 +1,14 @@
 #include "weir/Hardware/Resources.h"
 
 #include "Gates.h"
+#include "Presence.h"
 #include "RamCost.h"
 #include "weir/Target/Technology.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <set>
 
@@ -25,14 +28,25 @@ Word inverted(Word word) {
   return word;
 }
 
+/// Keeps the bits that any instance of the static `mask` keeps.
+Word masked(Word word, const Net &mask) {
+  llvm::APInt kept(mask.width, 0);
+  for (const llvm::APInt &value : mask.values)
+    kept |= value;
+  for (const auto &[position, bit] : llvm::enumerate(word))
+    bit = kept[position] ? bit : Gates::zero;
+  return word;
+}
+
 /// Takes one instance of each net apart into gates, the way that Yosys does.
 class Estimator {
 public:
   Estimator(const Netlist &source, const Device &device)
       : netlist(source), family(device.family), technology(technologyOf(family)),
-        gates(technology.lutInputs, family != Family::Ice40), words(source.nets.size()) {}
+        gates(technology.lutInputs, family != Family::Ice40), words(source.nets.size()),
+        presences(findPresences(source)) {}
 
-  Resources run();
+  std::vector<std::pair<Purpose, Resources>> run();
 
 private:
   /// What something takes if the bit is needed.
@@ -41,11 +55,13 @@ private:
     Resources resources;
   };
 
+  unsigned accountOf(const Net &net);
   const Word &wordOf(const Net &net);
   const Word &wordOf(Bits net) { return wordOf(*net); }
   Word translate(const Net &net);
   Word logic(const Net &net);
   Word wiring(const Net &net);
+  Bit choice(const Net &net, Bit condition, Bit ifTrue, Bit ifFalse);
   Word outputsOf(Bit cell, unsigned width, double lutsPerBit = 0);
   Word sum(const Word &a, const Word &b, Bit carry);
   Bit less(Word a, Word b, bool isSigned);
@@ -62,6 +78,7 @@ private:
   const Technology &technology;
   Gates gates;
   std::vector<Word> words;
+  std::vector<Presence> presences;
   std::set<unsigned> enteredWires;
   /// The cells that stand for some instances of a gate.
   std::set<Bit> pickedGates;
@@ -69,6 +86,7 @@ private:
   std::map<const Ram *, Bit> ramCells;
   std::map<const Instance *, Bit> instanceCells;
   std::vector<Charge> charges;
+  llvm::MapVector<Purpose, Resources> accounts;
 };
 
 /// Whether a register was made after its inputs, and so is in no cycle of its own.
@@ -77,11 +95,17 @@ bool isDelay(const Net &net) {
          net.operands[0]->kind != Net::Kind::Wire;
 }
 
+unsigned Estimator::accountOf(const Net &net) {
+  const auto *entry = accounts.try_emplace(net.purpose).first;
+  return entry - accounts.begin();
+}
+
 const Word &Estimator::wordOf(const Net &net) {
   if (words[net.id].empty()) {
-    const double outer = std::exchange(gates.copies, static_cast<double>(instances(net.lanes)));
+    const llvm::SaveAndRestore copies(gates.copies, static_cast<double>(instances(net.lanes)) *
+                                                        presences[net.id].built);
+    const llvm::SaveAndRestore account(gates.account, accountOf(net));
     words[net.id] = translate(net);
-    gates.copies = outer;
   }
   return words[net.id];
 }
@@ -159,6 +183,21 @@ Word Estimator::wiring(const Net &net) {
   }
 }
 
+/// A condition that is constant in the last instance may choose the other side elsewhere.
+Bit Estimator::choice(const Net &net, Bit condition, Bit ifTrue, Bit ifFalse) {
+  const Bit chosen = gates.select(condition, ifTrue, ifFalse);
+  const Net &decider = *net.operands[0];
+  if (!Gates::isConstant(condition) || decider.lanes.empty())
+    return chosen;
+  const Bit other = condition == Gates::one ? ifFalse : ifTrue;
+  if (Gates::isConstant(chosen) && decider.isStatic() && !Gates::isConstant(other))
+    return other;
+  // What each instance has for itself goes where it is not chosen; what they share stays.
+  if (gates.copiesOf(other) < gates.copies)
+    gates.standsFor(chosen, other);
+  return chosen;
+}
+
 Word Estimator::logic(const Net &net) {
   const auto operand = [&](unsigned index) -> const Word & { return wordOf(net.operands[index]); };
   const auto bitwise = [&](auto gate) {
@@ -173,13 +212,16 @@ Word Estimator::logic(const Net &net) {
   case Opcode::Not:
     return inverted(operand(0));
   case Opcode::And:
+    for (const unsigned side : {0, 1})
+      if (net.operands[side]->kind == Net::Kind::Table)
+        return masked(operand(1 - side), *net.operands[side]);
     return bitwise([&](Bit a, Bit b) { return gates.both(a, b); });
   case Opcode::Or:
     return bitwise([&](Bit a, Bit b) { return gates.either(a, b); });
   case Opcode::Xor:
     return bitwise(differ);
   case Opcode::Select:
-    return bitwise([&](Bit a, Bit b) { return gates.select(operand(0).front(), a, b); });
+    return bitwise([&](Bit a, Bit b) { return choice(net, operand(0).front(), a, b); });
   case Opcode::Eq:
     return {gates.all(inverted(bitwise(differ)))};
   case Opcode::ULt:
@@ -339,6 +381,7 @@ Word Estimator::readData(const Net &net) {
 
 void Estimator::connectRegister(const Net &net) {
   gates.copies = static_cast<double>(instances(net.lanes));
+  gates.account = accountOf(net);
   Bit enable = Gates::one;
   for (const Bits factor : llvm::drop_begin(net.operands))
     enable = gates.both(enable, wordOf(factor).front());
@@ -383,7 +426,8 @@ void Estimator::connectInstance(const Instance &instance) {
   charges.push_back({cell, {.ff = outside * copies, .dsp = blocks * copies}});
 }
 
-Resources Estimator::run() {
+std::vector<std::pair<Purpose, Resources>> Estimator::run() {
+  accounts.try_emplace(Purpose());
   const std::vector<bool> live = netlist.liveNets(false);
   for (const Net &net : netlist.nets)
     if (live[net.id])
@@ -404,15 +448,13 @@ Resources Estimator::run() {
   for (const Netlist::Output &output : netlist.outputs)
     if (!output.isProbe)
       llvm::append_range(outputs, wordOf(output.value));
-  Resources total = gates.count(outputs);
-  for (const auto &[bit, resources] : charges) {
-    if (!gates.isNeeded(bit))
-      continue;
-    total.ff += resources.ff;
-    total.dsp += resources.dsp;
-    total.bram += resources.bram;
-  }
-  return total;
+  std::vector<Resources> counts = gates.count(outputs, accounts.size());
+  for (const auto &[bit, resources] : charges)
+    if (gates.isNeeded(bit))
+      counts[gates.accountOf(bit)] += resources;
+  for (const auto &[account, count] : llvm::zip(accounts, counts))
+    account.second = count;
+  return {accounts.begin(), accounts.end()};
 }
 
 } // namespace
@@ -429,8 +471,24 @@ std::vector<BusBuffer> busBuffers(const Netlist &netlist) {
   return buffers;
 }
 
-Resources estimateResources(const Netlist &netlist, const Device &device) {
+Resources &Resources::operator+=(const Resources &other) {
+  lut += other.lut;
+  ff += other.ff;
+  dsp += other.dsp;
+  bram += other.bram;
+  return *this;
+}
+
+std::vector<std::pair<Purpose, Resources>> itemizeResources(const Netlist &netlist,
+                                                            const Device &device) {
   return Estimator(netlist, device).run();
+}
+
+Resources estimateResources(const Netlist &netlist, const Device &device) {
+  Resources total;
+  for (const auto &[purpose, resources] : itemizeResources(netlist, device))
+    total += resources;
+  return total;
 }
 
 } // namespace weir

@@ -75,7 +75,8 @@ bool isShortFormula(const Net &net, unsigned depth = 0) {
   constexpr unsigned deepest = 5;
   if (net.kind != Kind::Logic)
     return net.kind != Kind::Table && net.width <= 64;
-  return depth < deepest && net.lane == nullptr && !net.is(Opcode::SExt) &&
+  const bool isFloat = net.opcode >= Opcode::FAdd && net.opcode <= Opcode::FloatToUInt;
+  return depth < deepest && !isFloat && net.lane == nullptr && !net.is(Opcode::SExt) &&
          llvm::all_of(
              net.operands, [&](Bits operand) { return isShortFormula(*operand, depth + 1); });
 }
@@ -118,6 +119,7 @@ Bits Netlist::add(Net net) {
   net.owner = this;
   net.id = nets.size();
   net.location = location;
+  net.purpose = purpose;
   net.section = sections.size() - 1;
   return Bits(&nets.emplace_back(std::move(net)));
 }

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace weir::hardware {
 namespace {
@@ -166,6 +167,7 @@ Bits Circuit::buildDataflow(const Op &op, Bits go) {
 
   for (const Task *task : op.tasks) {
     const TaskInfo &info = *task->info;
+    const llvm::SaveAndRestore purpose(netlist.purpose, Purpose(&info));
     netlist.beginSection(describePlace("Task " + info.name, info.location));
     Bits starts = enters & isWanted;
     if (!info.after.empty()) {

@@ -1,6 +1,7 @@
 #include "Channels.h"
 
 #include <fmt/format.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace weir::hardware {
 namespace {
@@ -44,6 +45,7 @@ Channels::Channels(Netlist &target, const Kernel &source, const Device &device)
   const llvm::DenseMap<const Channel *, uint64_t> inFlight = countWritesInFlight(kernel);
   for (const Channel *channel : usedChannels(kernel.body->top)) {
     netlist.location = channel->location;
+    const llvm::SaveAndRestore purpose(netlist.purpose, Purpose(channel));
     const Port *port = channel->port;
     netlist.beginSection(port != nullptr
                              ? "Stream port " + port->rtlName
@@ -142,6 +144,7 @@ void Channels::addOutputPort(const Port &port, Stream stream) {
 Bits Channels::finish() {
   netlist.beginSection("The operations on each stream");
   for (const Channel *channel : usedChannels(kernel.body->top)) {
+    const llvm::SaveAndRestore purpose(netlist.purpose, Purpose(channel));
     if (inlets.contains(channel))
       inlet(*channel).close();
     if (outlets.contains(channel))

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace weir::hardware {
 namespace {
@@ -341,6 +342,7 @@ std::map<const Port *, Outcome> Memories::finish(Bits callStarts) {
     if (isRegisters && !written.contains(&memory))
       continue;
     netlist.location = memory.location;
+    const llvm::SaveAndRestore purpose(netlist.purpose, Purpose(&memory));
     netlist.beginSection((isRegisters ? "Registers " : "Memory ") + set.name);
     // The last access in this order wins. A register must keep the youngest iteration's word;
     // a RAM's port goes to the oldest, for which the others wait.
