@@ -1,7 +1,7 @@
 #pragma once
 
+#include "Modules.h"
 #include "weir/Emit/FitResult.h"
-#include "weir/Hardware/Resources.h"
 
 namespace weir::report {
 
@@ -13,7 +13,15 @@ struct LoopRow {
   const LoopInfo *host = nullptr;
   std::optional<uint64_t> trips;
   Schedule::Pipeline pipeline;
+  /// The innermost task around it, or null.
+  const TaskInfo *task = nullptr;
+  /// Its own location, or for a loop of a library the call of its task.
+  Location place;
 
+  /// Its name, after that of its task unless they are the same.
+  std::string title() const {
+    return task == nullptr || task->name == info->name ? info->name : task->name + "/" + info->name;
+  }
   bool missesII() const { return info->requestedII && pipeline.ii > *info->requestedII; }
 };
 
@@ -45,6 +53,7 @@ struct Facts {
   unsigned pathPicoseconds = 0;
   uint64_t expansion = 0;
   Resources resources;
+  std::vector<ModuleRow> modules;
   std::vector<LoopRow> loops;
   std::vector<StorageRow> storage;
   /// The loads and stores of `m_axi` ports.

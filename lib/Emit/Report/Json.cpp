@@ -53,12 +53,31 @@ void writePragma(OStream &json, const Audit::value_type &row) {
   });
 }
 
+void writeResources(OStream &json, const Resources &resources) {
+  json.attributeObject("resources", [&] {
+    json.attribute("lut", resources.lut);
+    json.attribute("ff", resources.ff);
+    json.attribute("dsp", resources.dsp);
+    json.attribute("bram", resources.bram);
+  });
+}
+
+void writeModule(OStream &json, const ModuleRow &row) {
+  json.attribute("name", jsonText(row.name));
+  json.attribute("location", locationOf(row.location));
+  json.attribute("instances", row.instances);
+  json.attribute("cycles", row.cycles);
+  json.attribute("bottleneck", row.isBottleneck);
+  writeResources(json, row.resources);
+}
+
 void writeLoop(OStream &json, const LoopRow &row) {
   const LoopInfo &info = *row.info;
   const bool isScheduled =
       row.pipeline.ii != 0 && (row.kind == "pipelined" || row.kind == "sequential");
   json.attribute("name", jsonText(info.name));
   json.attribute("location", locationOf(info.location));
+  json.attribute("task", textOrNull(row.task != nullptr ? row.task->name : ""));
   json.attribute("kind", textOrNull(row.kind));
   json.attribute("merged_into", textOrNull(row.host != nullptr ? row.host->name : ""));
   json.attribute("trips", row.trips);
@@ -135,15 +154,11 @@ std::string printJson(const Facts &facts) {
     json.attribute("interval", facts.interval);
     json.attribute("nominal_cycles", facts.nominalCycles);
     json.attribute("predicted_expansion", facts.expansion);
-    json.attributeObject("resources", [&] {
-      json.attribute("lut", facts.resources.lut);
-      json.attribute("ff", facts.resources.ff);
-      json.attribute("dsp", facts.resources.dsp);
-      json.attribute("bram", facts.resources.bram);
-    });
+    writeResources(json, facts.resources);
     if (!facts.fit.candidates.empty())
       json.attributeObject("fit", [&] { writeFit(json, facts.fit); });
     writeList(json, "ports", facts.kernel.ports, writePort);
+    writeList(json, "modules", facts.modules, writeModule);
     writeList(json, "loops", facts.loops, writeLoop);
     writeList(json, "memories", facts.storage, writeStorage);
     writeList(json, "bus_accesses", facts.busAccesses, writeBusAccess);

@@ -38,6 +38,8 @@ th { color: var(--soft); font-weight: 500; } tr { border-bottom: 1px solid var(-
 .source td:nth-child(2) { font-family: monospace; white-space: pre-wrap; width: 62%; overflow-wrap: anywhere; }
 .source .noted { background: var(--panel); } .source tr:target { background: var(--loop); }
 .good { color: var(--good); font-weight: 600; } .bad { color: var(--bad); font-weight: 600; }
+.share { display: block; min-width: 5.5rem; padding: 0 .25rem; text-align: right;
+  background: linear-gradient(var(--loop), var(--loop)) no-repeat; }
 a { color: inherit; }
 svg { font: 13px system-ui, sans-serif; display: block; }
 svg text { fill: var(--ink); text-anchor: middle; } svg .detail { fill: var(--soft); font-size: 11px; }
@@ -147,11 +149,44 @@ std::string figures(const Facts &facts) {
   return html + "</dl>\n";
 }
 
+/// `number`, over a bar that shows its share of `whole`.
+std::string withBar(uint64_t number, uint64_t whole) {
+  const double percent =
+      whole == 0 ? 0 : 100 * static_cast<double>(number) / static_cast<double>(whole);
+  return fmt::format(R"(<span class="share" style="background-size: {:.0f}%">{}</span>)", percent,
+                     withCommas(number));
+}
+
+std::string moduleTable(const Facts &facts, Listing &listing) {
+  if (facts.modules.size() < 2)
+    return "";
+  uint64_t longest = 0;
+  for (const ModuleRow &row : facts.modules)
+    longest = std::max(longest, row.cycles.value_or(0));
+  const Resources &total = facts.resources;
+  std::vector<Row> rows;
+  for (const ModuleRow &row : facts.modules) {
+    const std::string title =
+        xmlText(row.title()) + (row.isBottleneck ? " " + marked("bottleneck", false) : "");
+    const Resources &own = row.resources;
+    const std::string note =
+        fmt::format("{}: {}{} LUT, {} DSP, {} BRAM", title,
+                    row.cycles ? withCommas(*row.cycles) + " cycles, " : "", withCommas(own.lut),
+                    withCommas(own.dsp), withCommas(own.bram));
+    rows.push_back({title, listing.note(row.location, note),
+                    row.cycles ? withBar(*row.cycles, longest) : "varies",
+                    withBar(own.lut, total.lut), withBar(own.ff, total.ff),
+                    withBar(own.dsp, total.dsp), withBar(own.bram, total.bram)});
+  }
+  std::ranges::rotate(rows, rows.begin() + 1);
+  return table("Tasks", {"Task", "Source", "Cycles", "LUT", "FF", "DSP", "BRAM"}, rows);
+}
+
 std::string loopTable(const Facts &facts, Listing &listing) {
   std::vector<Row> rows;
   for (const LoopRow &row : facts.loops) {
     const std::string result = describe(row);
-    rows.push_back({xmlText(row.info->name), listing.note(row.info->location, result), result});
+    rows.push_back({xmlText(row.title()), listing.note(row.info->location, result), result});
   }
   return table("Loops", {"Loop", "Source", "Result"}, rows);
 }
@@ -241,8 +276,9 @@ std::string printPage(const Facts &facts) {
 )",
                   name, style, nameOf(facts.device.family), describeClock(facts.device));
   html += figures(facts);
-  html += "<section><h2>Graph</h2><div>\n" + drawGraph(facts) + "</div></section>\n";
   Listing listing;
+  html += moduleTable(facts, listing);
+  html += "<section><h2>Graph</h2><div>\n" + drawGraph(facts) + "</div></section>\n";
   html += loopTable(facts, listing);
   html += storageTable(facts, listing);
   html += portTable(facts.kernel);

@@ -1,6 +1,7 @@
 #include "weir/Emit/Report.h"
 
 #include "Facts.h"
+#include "weir/Analysis/TaskPlace.h"
 #include "weir/Emit/Hls.h"
 #include "weir/Schedule/Schedule.h"
 #include "weir/Target/Timing.h"
@@ -40,8 +41,13 @@ std::vector<LoopRow> listLoops(const Kernel &kernel) {
     else if (!info.isHelper && !info.repeatsCall && gone.insert(info.location.str()).second)
       rows.push_back({&info, "unrolled"});
   }
-  for (LoopRow &row : rows)
+  const auto tasks = tasksOfLoops(kernel);
+  for (LoopRow &row : rows) {
     row.pipeline = schedule[*row.info];
+    row.task = tasks.lookup(row.info);
+    row.place = callInTopFile(kernel, row.info->location,
+                              row.task != nullptr ? row.task->location : Location{});
+  }
   return rows;
 }
 
@@ -155,17 +161,22 @@ Report emitReport(const Kernel &hls, const Kernel &rtl, const hardware::Netlist 
                   const Device &device, const Diagnostics &diagnostics, const Audit &audit,
                   const FitResult &fit) {
   const std::optional<uint64_t> cycles = estimateCycles(rtl);
+  const std::vector<report::ModuleRow> modules = report::listModules(rtl, netlist, device, cycles);
+  Resources resources;
+  for (const report::ModuleRow &row : modules)
+    resources += row.resources;
   const report::Facts facts{.kernel = hls,
                             .device = device,
                             .diagnostics = diagnostics.all(),
                             .audit = audit,
                             .fit = fit,
                             .cycles = cycles,
-                            .nominalCycles = nominalCycles(rtl),
+                            .nominalCycles = cycles ? *cycles : nominalCycles(rtl),
                             .interval = report::intervalOf(rtl, cycles),
                             .pathPicoseconds = longestPath(rtl, device),
                             .expansion = predictExpansion(*hls.body),
-                            .resources = estimateResources(netlist, device),
+                            .resources = resources,
+                            .modules = modules,
                             .loops = report::listLoops(hls),
                             .storage = report::listStorage(rtl, netlist),
                             .busAccesses = report::listBusAccesses(*hls.body)};

@@ -11,13 +11,14 @@ namespace {
 using Row = std::vector<std::string>;
 
 constexpr size_t mostRows = 8;
+constexpr size_t mostModules = 16;
 
-/// Aligned columns under `heading`, cut to `mostRows`.
+/// Aligned columns under `heading`, cut to `most` rows.
 std::string tabulate(const Row &heading, std::vector<Row> rows,
-                     std::string_view rest = "report.html") {
+                     std::string_view rest = "report.html", size_t most = mostRows) {
   if (rows.empty())
     return "";
-  const size_t hidden = rows.size() - std::min(rows.size(), mostRows);
+  const size_t hidden = rows.size() - std::min(rows.size(), most);
   rows.resize(rows.size() - hidden);
   rows.insert(rows.begin(), heading);
   std::vector<size_t> widths(heading.size());
@@ -34,6 +35,27 @@ std::string tabulate(const Row &heading, std::vector<Row> rows,
   return hidden == 0 ? text : text + fmt::format("  and {} more in {}\n", hidden, rest);
 }
 
+std::string moduleTable(const Facts &facts) {
+  if (facts.modules.size() < 2)
+    return "";
+  std::vector<ModuleRow> modules = facts.modules;
+  std::ranges::rotate(modules, modules.begin() + 1);
+  if (modules.size() > mostModules)
+    llvm::stable_sort(modules, [](const ModuleRow &a, const ModuleRow &b) {
+      return std::pair(a.isBottleneck, a.resources.lut) >
+             std::pair(b.isBottleneck, b.resources.lut);
+    });
+  std::vector<Row> rows;
+  rows.reserve(modules.size());
+  for (const ModuleRow &row : modules)
+    rows.push_back({row.title(), shortLocation(row.location),
+                    row.cycles ? withCommas(*row.cycles) : "varies", withCommas(row.resources.lut),
+                    withCommas(row.resources.ff), withCommas(row.resources.dsp),
+                    withCommas(row.resources.bram), row.isBottleneck ? "bottleneck" : ""});
+  return tabulate({"Task", "Source", "Cycles", "LUT", "FF", "DSP", "BRAM", ""}, std::move(rows),
+                  "report.html", mostModules);
+}
+
 std::string loopTable(const Facts &facts) {
   std::vector<LoopRow> loops = facts.loops;
   std::erase_if(loops, [](const LoopRow &row) {
@@ -46,7 +68,7 @@ std::string loopTable(const Facts &facts) {
   for (const LoopRow &row : loops) {
     const LoopInfo &info = *row.info;
     rows.push_back(
-        {info.name, shortLocation(info.location), row.trips ? withCommas(*row.trips) : "varies",
+        {row.title(), shortLocation(row.place), row.trips ? withCommas(*row.trips) : "varies",
          std::to_string(row.pipeline.ii) +
              (row.missesII() ? fmt::format(" (asked {})", *info.requestedII) : ""),
          std::to_string(row.pipeline.depth),
@@ -119,7 +141,7 @@ std::string printSummary(const Facts &facts) {
   if (!facts.audit.empty())
     text += fmt::format("  Pragmas: {} honoured, {} relaxed, {} ignored.\n", pragmas[0], pragmas[1],
                         pragmas[2]);
-  return text + fitTable(facts.fit) + loopTable(facts) + storageTable(facts) +
+  return text + fitTable(facts.fit) + moduleTable(facts) + loopTable(facts) + storageTable(facts) +
          changedPorts(facts.kernel);
 }
 

@@ -1,5 +1,6 @@
 #include "Dataflow.h"
 #include "weir/Analysis/Rates.h"
+#include "weir/Analysis/TaskPlace.h"
 #include "weir/Graph/Pragmas.h"
 #include "weir/Graph/Predicates.h"
 
@@ -43,6 +44,7 @@ private:
         for (const Pragma *pragma : task.info->pragmas)
           if (pragma->name == "dataflow")
             attach(child->info->pragmas, pragma);
+        child->info->location = callInTopFile(kernel, child->info->location, task.info->location);
         addTasks(*child, dissolved, tasks);
       }
       return;

@@ -1,5 +1,6 @@
 #include "Fusion.h"
 #include "PortTurns.h"
+#include "weir/Analysis/TaskPlace.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Graph/TaskResult.h"
 #include "weir/Passes/Reuse.h"
@@ -114,8 +115,8 @@ private:
         if (feeders.contains(helper) != areBefore)
           continue;
         const LoopInfo &loop = *helper->loop->info;
-        tasks.push_back(
-            &build.beginTask(kernel.taskInfos.emplace_back(TaskInfo{loop.name, loop.location})));
+        tasks.push_back(&build.beginTask(kernel.taskInfos.emplace_back(
+            TaskInfo{loop.name, callInTopFile(kernel, loop.location, info.location)})));
         rewriteRegion(slice);
         build.endTask();
       }

@@ -8,9 +8,9 @@
 
 // Eight rounds of two tasks of 64 cycles last nine rounds on ping-pong memory, and eight on a stream.
 // RUN: %weir verify %s --top pingPong -o %t/pong --stall 30 --check-passes
-// RUN: grep -E '"cycles": 6[0-9][0-9],' %t/pong/report.json
-// RUN: grep -E '"cycles": 5[12][0-9],' %t/looped/report.json
-// RUN: grep -E '"cycles": [67][0-9],' %t/nested/report.json
+// RUN: grep -E '^  "cycles": 6[0-9][0-9],' %t/pong/report.json
+// RUN: grep -E '^  "cycles": 5[12][0-9],' %t/looped/report.json
+// RUN: grep -E '^  "cycles": [67][0-9],' %t/nested/report.json
 
 // CHECK: scalars
 

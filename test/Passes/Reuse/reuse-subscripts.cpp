@@ -117,7 +117,7 @@ void pitched(const uint8_t in[H * 64], uint8_t out[H][W], int w, int pitch) {
 }
 
 // Loops over a clamped window unroll, and the weights are read once.
-// RUN: grep '"cycles": 1[45][0-9],' %t/clampedWindow/report.json
+// RUN: grep '^  "cycles": 1[45][0-9],' %t/clampedWindow/report.json
 // CHECK-LABEL: clampedWindow:
 // CHECK-NEXT: in_lines: 20 x 16
 void clampedWindow(const uint8_t in[H][W], const int8_t weights[3], int out[H][W]) {

@@ -123,7 +123,7 @@ static void rise(const uint8_t in[6][20], uint8_t out[6][20]) {
 }
 
 // The lines run on from frame to frame: three frames and two rows of look-ahead.
-// RUN: grep '"cycles": 4[01][0-9],' %t/frames/report.json
+// RUN: grep '^  "cycles": 4[01][0-9],' %t/frames/report.json
 // CHECK-LABEL: frames:
 // CHECK-NEXT: in_lines: 20 x 8
 // CHECK-NEXT: once: {{.}} x 8
@@ -139,7 +139,7 @@ void frames(const uint8_t in[3][6][20], uint8_t out[3][6][20]) {
 }
 
 // A bypass that leaves out the border neither waits for the last row nor stores one.
-// RUN: grep '"cycles": 24[0-9],' %t/cropped/report.json
+// RUN: grep '^  "cycles": 24[0-9],' %t/cropped/report.json
 // CHECK-LABEL: cropped:
 // CHECK-NEXT: edges: {{.}} x 8
 // CHECK-NEXT: in_for_{{.*}}: {{.}} x 8
