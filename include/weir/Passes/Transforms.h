@@ -77,8 +77,9 @@ void fuseBlocks(Kernel &kernel, const Choices &choices, Choices &applied);
 ///                                          store @c[%j], %s if %k is last
 void interchangeLoops(Kernel &kernel, const Choices &choices, Choices &applied);
 
-/// Gives a local array a fresh copy for each outermost nest that overwrites all of it.
-void renameArrays(Kernel &kernel);
+/// Gives a local array a fresh copy for each outermost nest that overwrites all of it, and
+/// brings the nests together that must share a task.
+void separateNests(Kernel &kernel);
 
 /// Strip-mines a loop and jams each strip into the loops inside it, as a lane. Its iterations must
 /// be independent but for integer reductions; any other loop is left for the unroller to copy.

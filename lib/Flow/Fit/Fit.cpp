@@ -70,8 +70,7 @@ void judgeTarget(const Kernel &kernel, const Pragma &pragma, const LoopInfo *loo
       best.excesses, [&](const auto &each) { return loop && each.first.contains(loop->name); });
   if (loop && nest == best.excesses.end())
     return;
-  const double cycles =
-      loop ? nest->second * target : static_cast<double>(best.figures[Key::Cycles]);
+  const double cycles = loop ? nest->second * target : best.likelyCycles;
   if (cycles <= target)
     return settle(kernel, pragma, {Verdict::Status::Honoured}, result);
   const std::string reason = fmt::format("the nearest design takes {:.0f} cycles, not {:.0f}: {}",
@@ -80,12 +79,26 @@ void judgeTarget(const Kernel &kernel, const Pragma &pragma, const LoopInfo *loo
   context.diagnostics.report(warning("performance-missed", pragma.location, reason));
 }
 
+void reportUnknownTrips(const Kernel &kernel, Diagnostics &diagnostics) {
+  walk(kernel.body->top, [&](const Op &op) {
+    if (op.is(Opcode::Loop) && !op.loop->constantTrips() && !op.loop->info->maxTripsHint &&
+        nominalTrips(*op.loop) == 1)
+      diagnostics.report(
+          warning("fit-unknown-trips", op.loop->info->location,
+                  fmt::format("'{}' has no known bound, so the target counts one iteration of it",
+                              op.loop->info->name))
+              .help("assert its bound, or give it '#pragma HLS loop_tripcount max=N'"));
+  });
+}
+
 std::optional<Diagnostic> missOf(const Kernel &kernel, const FitTarget &target, const Trial &best) {
+  FitFigures figures = best.figures;
+  figures[Key::Cycles] = static_cast<uint64_t>(std::min(best.likelyCycles, 1e18));
   for (const size_t key : {Key::Dsp, Key::Lut, Key::Ff, Key::Bram, Key::Cycles})
-    if (const auto limit = target[key]; limit && best.figures[key] > *limit)
+    if (const auto limit = target[key]; limit && figures[key] > *limit)
       return error("fit-missed", kernel.location,
                    fmt::format("no design meets {0}={1}, and the nearest has {0}={2}: {3}",
-                               fitKeys[key], *limit, best.figures[key],
+                               fitKeys[key], *limit, figures[key],
                                key == Key::Cycles ? best.limit : "fewer lanes would save no more"))
           .help("the nearest design has been written; relax the target, or lift that limit");
   return std::nullopt;
@@ -116,6 +129,7 @@ FitResult fitKernel(Kernel &kernel, const std::optional<FitTarget> &target, Pass
   goal.isLocal = !target && !cycles;
   goal.savesArea = goal.isLocal || cycles;
   progress = {"fit", kernel.location};
+  reportUnknownTrips(kernel, context.diagnostics);
   const Outcome outcome = search(kernel, goal, context, finish, isStrict);
   const Trial &best = outcome.trials[outcome.best];
   if (best.choices)
@@ -129,6 +143,13 @@ FitResult fitKernel(Kernel &kernel, const std::optional<FitTarget> &target, Pass
     judgeTarget(kernel, *pragma, loop, best, context, result);
   for (const Trial &trial : outcome.trials)
     result.candidates.push_back(trial.figures);
+  if (cycles && best.figures[Key::Cycles] == 0)
+    context.diagnostics.report(
+        warning("fit-unconfirmed", kernel.location,
+                fmt::format("the cycles of the whole design are too irregular to count; those of "
+                            "its nests suggest {:.0f}",
+                            best.likelyCycles))
+            .help("measure them with weir verify"));
   result.miss = missOf(kernel, target.value_or(FitTarget{}), best);
   if (!goal.savesArea || result.miss)
     result.limit = best.limit;

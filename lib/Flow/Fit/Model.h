@@ -58,6 +58,8 @@ struct NestModel {
     Medium medium = Medium::Banks;
     bool isStore = false;
     bool isPort = false;
+    /// Code outside the nest uses the array too.
+    bool isShared = false;
     /// Its place among the arrays that the nest has in common with others, or -1.
     int link = -1;
     double elements = 1;

@@ -128,20 +128,40 @@ private:
     return isOrdered;
   }
 
-  /// The multiplexers that turn the banks of a dimension to the lanes, for each bit of a word.
-  double rotationOf(const Access &access) const {
-    double stages = 0;
-    for (const std::vector<double> &steps : llvm::drop_end(access.steps))
-      forEachLevel(access.varies & widened & ~windows, [&](size_t level) {
-        const double span = std::abs(steps[level]) * lanes[level];
-        bool turns = false;
-        forEachLevel(access.varies & ~(1U << level), [&](size_t other) {
-          turns |= span != 0 &&
-                   std::fmod(steps[other] * (iterations[other] > 1 ? lanes[other] : 1), span) != 0;
-        });
-        stages += turns ? std::log2(lanes[level]) : 0;
+  /// Whether the banks that the lanes of `level` reach change from one iteration to another.
+  bool turns(const Access &access, llvm::ArrayRef<double> steps, size_t level) const {
+    const double step = std::abs(steps[level]);
+    bool isCyclic = true;
+    double reach = 0;
+    forEachLevel(access.varies & ~(1U << level), [&](size_t other) {
+      const double stride = steps[other] * (iterations[other] > 1 ? lanes[other] : 1);
+      isCyclic &= std::fmod(stride, step * lanes[level]) == 0;
+      reach += std::abs(steps[other]) * static_cast<double>(nest.levels[other].trips - 1);
+    });
+    return !(isCyclic && step == 1) && !(iterations[level] == 1 && reach < step);
+  }
+
+  /// Whether the lanes only look around a place that moves through the array in order.
+  bool slides(const Access &access) const {
+    return !access.isStore && (access.varies & widened & ~windows) == 0 &&
+           stepShare(access) <= 0.25;
+  }
+
+  /// The banks that each lane must choose among.
+  double crossbarOf(const Access &access) const {
+    double choices = 0;
+    for (const std::vector<double> &steps : llvm::drop_end(access.steps)) {
+      double banks = 1;
+      bool rotates = false;
+      forEachLevel(access.varies & widened, [&](size_t level) {
+        if (steps[level] == 0)
+          return;
+        banks *= lanes[level];
+        rotates |= turns(access, steps, level);
       });
-    return stages;
+      choices += rotates ? banks : 0;
+    }
+    return choices;
   }
 
   void bound(double cycles, int place) {
@@ -178,7 +198,12 @@ private:
     else if (access.medium == Medium::Ram ||
              ((access.irregular & widened & ~windows) != 0 && access.medium != Medium::Rom))
       bound(moved / 2, place);
-    result.cost.lut += words * access.width * rotationOf(access);
+    // Lines serve a window more cheaply.
+    if (!slides(access))
+      result.cost.lut += words * access.width * crossbarOf(access) / 2;
+    // The other users of the array choose among these banks.
+    if (access.isShared && access.isPort)
+      result.cost.lut += words * access.width / 2;
     if (access.link >= 0)
       link(access, isOrdered && words <= mostStreamedLanes, share);
     else if (access.isStore && !access.isPort)

@@ -189,6 +189,8 @@ private:
                              .medium = mediumOf(memory),
                              .isStore = op.is(Opcode::Store),
                              .isPort = memory.port != nullptr,
+                             .isShared = accessesOf(kernel.body->top, memory).size() >
+                                         accessesOf(loops.front()->body, memory).size(),
                              .link =
                                  link == links.end() ? -1 : static_cast<int>(link - links.begin()),
                              .elements = static_cast<double>(memory.elements()),

@@ -47,13 +47,14 @@ Rank rankOf(const Figures &figures, double excess, const Goal &goal) {
   };
   const double area = std::log(figures[Key::Lut] + (figures[Key::Ff] / 2) +
                                (128 * figures[Key::Dsp]) + (384 * figures[Key::Bram]) + 1);
-  // Twice the area must save 2% of the cycles.
-  const double speed = std::log(figures[Key::Cycles] + 1) + (0.03 * area);
+  // Twice the area must save about 5% of the cycles.
+  constexpr double areaWeight = 0.08;
+  const double speed = std::log(figures[Key::Cycles] + 1) + (areaWeight * area);
   Rank rank{.price = goal.savesArea ? area : speed};
   for (size_t key = Key::Dsp; key < figures.size(); ++key)
     rank.crowding += overrun(key);
   if (const double late = overrun(Key::Cycles) + std::log(std::max(excess, 1.0)); late > 0)
-    rank.lateness = late + (0.03 * area);
+    rank.lateness = late + (areaWeight * area);
   return rank;
 }
 
@@ -165,11 +166,12 @@ private:
   }
 
   void record(size_t place, double otherwiseCycles) {
-    const Trial &trial = outcome.trials[place];
+    Trial &trial = outcome.trials[place];
     Figures figures;
     llvm::copy(trial.figures, figures.begin());
     if (figures[Key::Cycles] == 0)
       figures[Key::Cycles] = otherwiseCycles;
+    trial.likelyCycles = figures[Key::Cycles];
     double excess = 0;
     for (const double own : llvm::make_second_range(trial.excesses))
       excess = std::max(excess, own);
@@ -189,7 +191,7 @@ private:
         outcome.trials[outcome.best].figures[Key::Cycles], goal.limits[Key::Cycles].value_or(0)));
     return llvm::any_of(families.front().structure.nests, [&](const Nest &nest) {
       if (nest.forms.empty())
-        return false;
+        return nest.iterations > std::max(hopeless * hopeless * enough, quicklyCounted);
       Factors lanes;
       for (const NestModel::Level &level : nest.forms.front().model.levels) {
         const auto info = std::ranges::find(written.loopInfos, level.name, &LoopInfo::name);
@@ -223,7 +225,10 @@ private:
       if (allowed != HUGE_VAL)
         trial.excesses.emplace_back(nest.loops, cyclesAlone(*design.rtl, nest) / allowed);
     }
-    record(0, 1e18);
+    double iterations = 0;
+    for (size_t place = 0; !families.empty() && place < families[0].structure.nests.size(); ++place)
+      iterations += families[0].structure.nests[place].iterations;
+    record(0, iterations);
   }
 
   Rank promiseOf(const Family &family, const Plan &plan) const {
@@ -274,6 +279,8 @@ private:
   }
 
   void build(Family &family, Plan plan) {
+    alignBanks(family.structure, plan, goal);
+    built.insert({&family, plan.picks});
     Diagnostics quiet;
     PassContext silent = contextFor(quiet);
     Design design{clone(kernel)};
@@ -358,7 +365,7 @@ private:
     };
     best.limit = limitOf(*std::ranges::max_element(fastest->structure.nests, {}, cyclesOf));
     double tightest = 0;
-    const auto cycles = static_cast<double>(best.figures[Key::Cycles]);
+    const double cycles = best.likelyCycles;
     for (size_t key = Key::Dsp; key < fitKeys.size(); ++key)
       if (const auto limit = goal.limits[key];
           limit && surprise * fastest->front.front().cycles < cycles) {

@@ -13,7 +13,10 @@ using Finisher = llvm::function_ref<void(Design &, PassContext &)>;
 struct Trial {
   /// Nothing for the source as written.
   std::optional<Choices> choices;
+  /// Its cycles are 0 where they were not counted.
   FitFigures figures{};
+  /// The cycles, or else what those of its nests suggest.
+  double likelyCycles = 0;
   /// For each nest with a `performance` pragma, by its loops: the ratio of cycles to the target.
   std::vector<std::pair<std::set<std::string>, double>> excesses;
   /// What keeps it from being faster, or empty.

@@ -41,6 +41,8 @@ struct Nest {
   std::set<std::string> loops;
   /// Its runs in one call.
   double repeats = 1;
+  /// Of its innermost loops as written, in one run.
+  double iterations = 0;
   std::vector<Form> forms;
   std::vector<Option> options;
 
@@ -79,6 +81,10 @@ struct Plan {
   double cycles = 0;
   Cost cost;
 };
+
+/// Changes the lanes of the plan's smaller nests to suit the banks that its larger ones need, where
+/// that costs little. Factors that do not divide each other would multiply the banks.
+void alignBanks(Structure &structure, Plan &plan, const Goal &goal);
 
 /// The plans that no other beats in both cycles and area, the fastest first.
 std::vector<Plan> frontOf(const Structure &structure, const Goal &goal);

@@ -68,6 +68,13 @@ std::vector<Site> sitesOf(const Kernel &kernel) {
   return sites;
 }
 
+double iterationsOf(const Loop &loop) {
+  double inner = 0;
+  for (const Loop *each : loopsIn(loop.body))
+    inner += iterationsOf(*each);
+  return static_cast<double>(nominalTrips(loop)) * std::max(inner, 1.0);
+}
+
 /// The loops down to the first that holds none, or several.
 Order chainOf(const Loop &root) {
   Order chain{root.info->name};
@@ -136,7 +143,7 @@ public:
     if (!seen.insert(applied).second)
       return;
     if (!goal.isLocal)
-      renameArrays(*kernel);
+      separateNests(*kernel);
     const std::vector<Site> sites = sitesOf(*kernel);
     Structure structure{applied, readNests(*kernel, sites)};
     if (structure.nests.empty())
@@ -175,6 +182,7 @@ private:
     for (const auto [site, own] : llvm::zip(sites, orders)) {
       Nest &nest = nests.emplace_back(Nest{site.root->info->name, site.root->info->location});
       nest.repeats = site.repeats;
+      nest.iterations = iterationsOf(*site.root);
       walk({site.root->op}, [&](const Op &op) {
         if (op.is(Opcode::Loop))
           nest.loops.insert(op.loop->info->name);
@@ -201,7 +209,7 @@ private:
           nest.options.push_back(std::move(option));
         }
       if (nest.options.empty())
-        nest.options.emplace_back();
+        nest.options.push_back({{.cycles = nest.iterations, .linkedCycles = nest.iterations}});
     }
     return nests;
   }
@@ -292,6 +300,18 @@ bool takesSteps(const Kernel &kernel, Loop &loop) {
          llvm::any_of(usedMemories(loop.body), isRenewed) && !planJam(kernel, loop);
 }
 
+/// A bus cannot feed lanes, and a memory port cannot feed two tasks.
+bool gainsFromCopy(const Kernel &kernel, const Port &port) {
+  if (port.protocol != Protocol::Memory || !port.memory || port.isWritten)
+    return port.protocol == Protocol::AxiMaster || port.protocol == Protocol::AxiLite;
+  std::set<const Loop *> readers;
+  walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> loops) {
+    if (op.memory == port.memory && !loops.empty() && loops.back()->isInnermost())
+      readers.insert(loops.back());
+  });
+  return readers.size() > 1;
+}
+
 } // namespace
 
 std::vector<Structure> findStructures(const Kernel &kernel, const Goal &goal,
@@ -322,9 +342,8 @@ std::vector<Structure> findStructures(const Kernel &kernel, const Goal &goal,
       choices.loops[loop->info->name].cascades = true;
   });
   branch([&](Choices &choices) {
-    for (const Port &port : kernel.ports)
-      if (!goal.isLocal &&
-          (port.protocol == Protocol::AxiMaster || port.protocol == Protocol::AxiLite))
+    for (const Port &port : normal->ports)
+      if (!goal.isLocal && gainsFromCopy(*normal, port))
         choices.copies.insert(port.name);
   });
   Surveyor surveyor(*normal, goal, context);

@@ -25,7 +25,8 @@ std::optional<Copy> planCopy(const Kernel &kernel, const Port &port) {
   if (!memory || port.passing == Port::Passing::Pointer || memory->dimensions.empty() ||
       memory->elements() == 0 || memory->elements() > mostCopiedBits / memory->element.width ||
       port.isVolatile || port.aliasGroup != 0 || memory->reuse != Memory::Reuse::Automatic ||
-      !llvm::is_contained({Protocol::AxiMaster, Protocol::AxiLite}, port.protocol))
+      !llvm::is_contained({Protocol::AxiMaster, Protocol::AxiLite, Protocol::Memory},
+                          port.protocol))
     return std::nullopt;
   const Region &top = kernel.body->top;
   const llvm::SmallVector<Op *> accesses = accessesOf(top, *memory);

@@ -43,6 +43,15 @@ namespace {
 
 using namespace transforms;
 
+/// Whether two operations of one region may change places.
+bool commute(Op &earlier, Op &later) {
+  const Footprint first({&earlier});
+  const Footprint second({&later});
+  const auto isWritten = [&](const Memory *memory) { return first.stored.contains(memory); };
+  return !areEntangled(first, second) && llvm::none_of(second.used, isWritten) &&
+         liveValues(&earlier, &later, {}, isPure).empty();
+}
+
 /// Where each task ends in the top region.
 std::vector<size_t> planTasks(llvm::ArrayRef<Op *> top) {
   std::vector<size_t> ends;
@@ -119,6 +128,19 @@ private:
   llvm::DenseMap<const Op *, Memory *> scalars;
 };
 
+/// Moves each nest down to a later one that it must share a task with, as a loop that clears an
+/// array does. The nests between the two are then free to be tasks of their own.
+void gatherNests(Region &top) {
+  for (auto nest = top.end(); nest != top.begin();) {
+    if (!(*--nest)->is(Opcode::Loop))
+      continue;
+    const auto stop =
+        std::find_if(nest + 1, top.end(), [&](Op *later) { return !commute(**nest, *later); });
+    if (stop != top.end() && areEntangled(Footprint({*nest}), Footprint({*stop})))
+      std::rotate(nest, nest + 1, stop);
+  }
+}
+
 class Renamer : public Rewriter {
 public:
   using Rewriter::Rewriter;
@@ -150,7 +172,12 @@ private:
 
 } // namespace
 
-void renameArrays(Kernel &kernel) { Renamer(kernel).run(); }
+void separateNests(Kernel &kernel) {
+  Renamer(kernel).run();
+  gatherNests(kernel.body->top);
+  // Ids must rise in the order of the operations.
+  Rewriter(kernel).run();
+}
 
 bool formTasks(Kernel &kernel) {
   bool mayForm = !kernel.pipelinePragma && kernel.control != BlockProtocol::None;

@@ -25,7 +25,7 @@ Choices transformLoops(Kernel &kernel, const Choices &choices, PassContext &cont
   cascadeLoops(kernel, choices, applied);
   distributeLoops(kernel, choices, applied);
   if (choices.formsTasks)
-    renameArrays(kernel);
+    separateNests(kernel);
   fuseBlocks(kernel, choices, applied);
   interchangeLoops(kernel, choices, applied);
   // In its new place, a loop may keep to one word of an array.
