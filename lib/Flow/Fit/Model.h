@@ -75,8 +75,9 @@ struct NestModel {
   /// In order of their start, so the outermost comes first.
   std::vector<Level> levels;
   std::vector<Access> accesses;
-  /// The operations, by the loops along which they vary.
-  std::vector<std::pair<LoopMask, Cost>> costs;
+  /// The operations, by the loops along which they vary. For products with a coefficient from a
+  /// table, also by the loops that choose it: unrolling those makes it a constant.
+  std::vector<std::pair<std::pair<LoopMask, LoopMask>, Cost>> costs;
   /// The cycles that a pipeline takes to drain.
   double depth = 0;
 };

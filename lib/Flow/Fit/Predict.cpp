@@ -16,6 +16,8 @@ constexpr double mostPortBanks = 1024;
 /// Each element that moves with a stream's word is an operation of its own.
 constexpr double mostStreamedLanes = 1024;
 constexpr uint64_t mostWindowTrips = 16;
+/// A product with a constant is a few shifts and additions.
+constexpr double lutsToScale = 12;
 
 template <typename Visit> void forEachLevel(LoopMask mask, Visit visit) {
   for (; mask != 0; mask &= mask - 1)
@@ -42,8 +44,12 @@ public:
         return std::nullopt;
     computing = cyclesOf(0) + nest.depth;
     result.cycles = result.linkedCycles = computing;
-    for (const auto &[mask, cost] : nest.costs)
-      result.cost.add(cost, lanesAlong(mask));
+    for (const auto &[masks, cost] : nest.costs) {
+      const auto [varies, choosers] = masks;
+      const bool isConstant = choosers != 0 && (choosers & ~windows) == 0;
+      result.cost.add(isConstant ? Cost{(cost.lut / 4) + (lutsToScale * cost.dsp)} : cost,
+                      lanesAlong(varies));
+    }
     for (const auto [place, access] : llvm::enumerate(nest.accesses))
       if (!serve(access, static_cast<int>(place)))
         return std::nullopt;

@@ -87,18 +87,18 @@ public:
 
   NestModel run(Loop &root) {
     readLoop(root, 0, kernel.pipelinePragma != nullptr);
-    std::map<LoopMask, Cost> costs;
+    std::map<std::pair<LoopMask, LoopMask>, Cost> costs;
     for (const auto [level, loop] : llvm::enumerate(loops)) {
       for (const Carried &carried : loop->carried)
-        costs[maskOf(*carried.variable, level)].lut += carried.variable->width() / 2.0;
+        costs[{maskOf(*carried.variable, level), 0}].lut += carried.variable->width() / 2.0;
       for (const Op *op : loop->body) {
         LoopMask mask = maskOf(*op, level);
         // The terms of a reduction meet in a tree.
         for (const Op *operand : op->operands)
           mask |= maskOf(*operand, level);
         // Most arithmetic on indices is the same in all lanes, or folds into the banks.
-        costs[isIndexFunction(op, loops) && op->width() > 1 ? 0 : mask].add(
-            costOf(*op, technologyOf(device.family)));
+        costs[{isIndexFunction(op, loops) && op->width() > 1 ? 0 : mask, choosersOf(*op, level)}]
+            .add(costOf(*op, technologyOf(device.family)));
         nest.depth = std::max(nest.depth, 6 + (3 * delayOf(*op)));
         if (op->isAccess() && !op->memory->dimensions.empty())
           readAccess(*op, level);
@@ -114,6 +114,19 @@ private:
     for (const auto [each, ops] : llvm::enumerate(varying))
       mask |= ops.contains(&op) ? LoopMask{1} << each : 0;
     return mask & nest.levels[level].path;
+  }
+
+  /// The loops that choose a product's coefficient from a table; none if it has no such factor.
+  LoopMask choosersOf(const Op &op, size_t level) const {
+    const auto isData = [](const Op *source) {
+      return source->is(Opcode::Variable) || source->is(Opcode::Result) ||
+             (source->isEffect() && (!source->memory || source->memory->role != Memory::Role::Rom));
+    };
+    for (const Op *factor : op.operands)
+      if (op.is(Opcode::Mul) && !factor->isStatic &&
+          llvm::none_of(sources(*loops.front(), factor), isData))
+        return maskOf(*factor, level);
+    return 0;
   }
 
   void readLoop(Loop &loop, size_t parent, bool isInPipeline) {

@@ -187,8 +187,8 @@ private:
   bool isOutclassed(const Kernel &written) const {
     if (outcome.best == 0 || bestRank.crowding > 0 || goal.isLocal)
       return false;
-    const auto enough = static_cast<double>(std::max(
-        outcome.trials[outcome.best].figures[Key::Cycles], goal.limits[Key::Cycles].value_or(0)));
+    const double enough = std::max(outcome.trials[outcome.best].likelyCycles,
+                                   static_cast<double>(goal.limits[Key::Cycles].value_or(0)));
     return llvm::any_of(families.front().structure.nests, [&](const Nest &nest) {
       if (nest.forms.empty())
         return nest.iterations > std::max(hopeless * hopeless * enough, quicklyCounted);

@@ -102,8 +102,13 @@ Bits buildOperator(Netlist &netlist, const Op &op, llvm::ArrayRef<Bits> operands
             operands.size() == 2 ? buildBinary(op, operands[0], operands[1]) : Bits())
       return result;
     // Floats and divisions are not lowered where each lane has a constant, which the netlist folds.
-    if (op.isStatic)
-      return netlist.logic(op.opcode, op.width(), operands);
+    if (op.isStatic) {
+      const Bits folded = netlist.logic(op.opcode, op.width(), operands);
+      // SystemVerilog has no formula for a float.
+      return op.opcode >= Opcode::FAdd && folded->kind == Net::Kind::Logic
+                 ? netlist.table(folded->lanes, folded->values)
+                 : folded;
+    }
     bug(op.location, fmt::format("'{}' reached the netlist unlowered", nameOf(op.opcode)));
   }
 }
