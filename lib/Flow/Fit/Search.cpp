@@ -280,13 +280,15 @@ private:
 
   void build(Family &family, Plan plan) {
     alignBanks(family.structure, plan, goal);
-    built.insert({&family, plan.picks});
+    const Choices choices = family.structure.choicesFor(plan.picks);
+    if (!tried.insert(choices).second)
+      return;
     Diagnostics quiet;
     PassContext silent = contextFor(quiet);
     Design design{clone(kernel)};
     Trial trial;
     try {
-      trial.choices = transformLoops(*design.hls, family.structure.choicesFor(plan.picks), silent);
+      trial.choices = transformLoops(*design.hls, choices, silent);
       verifyKernel(*design.hls);
       finish(design, silent);
     } catch (const Failure &failure) {
@@ -387,6 +389,8 @@ private:
   /// The ratios for a structure that has not been built.
   Figures guesses{{1, 1, 1, 1, 0}};
   std::set<std::pair<const Family *, std::vector<unsigned>>> built;
+  /// Different plans may come to the same choices once their banks are aligned.
+  std::set<Choices> tried;
   Outcome outcome;
   Rank bestRank{HUGE_VAL};
 };
