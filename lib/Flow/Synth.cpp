@@ -216,7 +216,7 @@ json::Object toJson(const Synthesis &figures, const Device &device) {
 
 void checkClock(const Synthesis &figures, const CompileOptions &options, Diagnostics &diagnostics) {
   const double period = options.device.clockPicoseconds;
-  // Yosys times UltraScale+ cells as Artix-7 cells, which take at least twice as long.
+  // Yosys times UltraScale+ cells as Artix-7 cells, which take about twice as long.
   const double scale = options.device.family == Family::UltraScalePlus ? 0.5 : 1;
   const double path = figures.routedMegahertz
                           ? 1e6 / *figures.routedMegahertz

@@ -227,7 +227,10 @@ void notePlainSums(Kernel &kernel) {
       return;
     for (const Carried &carried : op.loop->carried) {
       const Op &variable = *carried.variable;
-      if (variable.name.empty() || (variable.pragma && variable.pragma->name == "reduce") ||
+      const auto reorders = [&](const ReductionRequest &request) {
+        return request.pragma == variable.pragma && request.order != Order::Source;
+      };
+      if (variable.name.empty() || llvm::any_of(kernel.reductions, reorders) ||
           !accumulates(carried))
         continue;
       // The pragma would name the array whose element this was.
