@@ -91,17 +91,23 @@ std::optional<Obstacle> Scheduler::attempt(const Problem &problem, unsigned ii,
 
 /// Schedules again with time-multiplexed multipliers, unless that would miss `ii`.
 bool Scheduler::commitShared(const Problem &unshared, unsigned ii) {
-  for (const bool includesUrgent : {true, false}) {
-    DelayModel sharing = delays;
-    sharing.multipliers = shareMultipliers(unshared, ii, includesUrgent);
-    if (sharing.multipliers.empty())
-      return false;
-    const Problem problem(unshared.loop->body, unshared.loop, sharing, hasFeedback);
-    if (std::optional<Placement> placement; !attempt(problem, ii, placement)) {
-      commit(*placement);
-      return true;
+  for (const bool includesUrgent : {true, false})
+    for (const unsigned most : {DelayModel::maxSharers, DelayModel::usualSharers}) {
+      if (most > DelayModel::usualSharers &&
+          (ii <= DelayModel::usualSharers || !delays.hasTimeToShare(most)))
+        continue;
+      DelayModel::Multipliers multipliers =
+          shareMultipliers(unshared, std::min(ii, most), includesUrgent);
+      if (multipliers.empty())
+        return false;
+      DelayModel sharing = delays;
+      sharing.setMultipliers(std::move(multipliers));
+      const Problem problem(unshared.loop->body, unshared.loop, sharing, hasFeedback);
+      if (std::optional<Placement> placement; !attempt(problem, ii, placement)) {
+        commit(*placement);
+        return true;
+      }
     }
-  }
   return false;
 }
 

@@ -5,7 +5,8 @@
 
 namespace weir::schedule {
 
-DelayModel::Multipliers shareMultipliers(const Problem &problem, unsigned ii, bool includesUrgent) {
+DelayModel::Multipliers shareMultipliers(const Problem &problem, unsigned turns,
+                                         bool includesUrgent) {
   std::vector<std::vector<Op *>> kinds;
   for (const auto &[index, node] : llvm::enumerate(problem.nodes)) {
     const bool isUrgent =
@@ -21,7 +22,7 @@ DelayModel::Multipliers shareMultipliers(const Problem &problem, unsigned ii, bo
   unsigned made = 0;
   for (const std::vector<Op *> &products : kinds) {
     // Neighbours tend to be ready together, so they go to different multipliers.
-    const size_t step = llvm::divideCeil(products.size(), std::min(ii, DelayModel::maxSharers));
+    const size_t step = llvm::divideCeil(products.size(), turns);
     for (size_t first = 0; first < step && first + step < products.size(); ++first) {
       ++made;
       for (size_t index = first; index < products.size(); index += step)

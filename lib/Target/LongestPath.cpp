@@ -26,19 +26,27 @@ private:
                : Arrival::registered(value);
   }
 
+  /// Only a pipeline shares multipliers, and it is all of its region.
+  void bindMultipliers(const Region &region) {
+    DelayModel::Multipliers bound;
+    for (const Op *op : region)
+      if (schedule[*op].multiplier != 0)
+        bound[op] = schedule[*op].multiplier;
+    delays.setMultipliers(std::move(bound));
+  }
+
   void timeOperation(const Op &op, Arrivals &arrivals) {
     llvm::SmallVector<Arrival, 4> operands;
     forEachUse(op, [&](const Op *used) {
       operands.push_back(arrivalIn(schedule[op].cycle, *used, arrivals));
     });
-    if (schedule[op].multiplier != 0)
-      delays.multipliers[&op] = schedule[op].multiplier;
     const Arrival result = arrivals[&op] = delays.arrivalOf(op, operands);
     longest = std::max({longest, result.time, delays.finishOf(op, operands, result)});
   }
 
   /// A bypass leads a path on into the next iteration, so the body is timed until none grows.
   void timeInnermost(const Loop &loop) {
+    bindMultipliers(loop.body);
     Arrivals arrivals;
     bool grows = true;
     for (size_t pass = 0; grows && pass <= loop.carried.size(); ++pass) {
@@ -58,6 +66,7 @@ private:
   }
 
   void timeRegion(const Region &region) {
+    bindMultipliers(region);
     Arrivals arrivals;
     for (const Op *op : region) {
       if (!op->is(Opcode::Loop) && !op->is(Opcode::Dataflow)) {

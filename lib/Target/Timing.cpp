@@ -159,8 +159,15 @@ unsigned DelayModel::addressDelay(const Op &access) const {
 }
 
 bool DelayModel::canShare(const Op &op) const {
-  return op.is(Opcode::Mul) && dspBlocksOf(op, technology) == 1 &&
-         sharedProductDelay() <= available;
+  return op.is(Opcode::Mul) && dspBlocksOf(op, technology) == 1 && hasTimeToShare(usualSharers);
+}
+
+void DelayModel::setMultipliers(Multipliers bound) {
+  multipliers = std::move(bound);
+  sharers = usualSharers;
+  llvm::DenseMap<unsigned, unsigned> products;
+  for (const auto &[product, multiplier] : multipliers)
+    sharers = std::max(sharers, ++products[multiplier]);
 }
 
 unsigned DelayModel::latencyOf(const Op &op) const {
@@ -356,7 +363,7 @@ Arrival DelayModel::arrivalOf(const Op &op, llvm::ArrayRef<Arrival> operands) co
 unsigned DelayModel::finishOf(const Op &op, llvm::ArrayRef<Arrival> operands,
                               const Arrival &result) const {
   if (multiplierOf(op) != 0)
-    return latest(operands).time + sharedProductDelay();
+    return latest(operands).time + sharedProductDelay(sharers);
   if (!op.isEffect() && latencyOf(op) != 0) {
     // The last operand of a cascade goes straight into a register.
     const auto factors = operands.drop_back(op.is(Opcode::DotProduct) ? 1 : 0);

@@ -31,14 +31,18 @@ struct Arrival {
 /// Predicts the delay of lowered operations after mapping to a device.
 class DelayModel {
 public:
-  /// The products that one multiplier serves at most.
-  static constexpr unsigned maxSharers = 16;
+  /// The products that one multiplier serves, and the most where the clock has time for a deeper
+  /// multiplexer.
+  static constexpr unsigned usualSharers = 16;
+  static constexpr unsigned maxSharers = 64;
 
   explicit DelayModel(const Device &device);
 
   /// The products that are time-multiplexed, each with the number of its multiplier.
   using Multipliers = llvm::DenseMap<const Op *, unsigned>;
-  Multipliers multipliers;
+  /// Those of one segment.
+  void setMultipliers(Multipliers bound);
+  bool hasTimeToShare(unsigned products) const { return sharedProductDelay(products) <= available; }
   /// 0 for an operation that shares none.
   unsigned multiplierOf(const Op &op) const { return multipliers.lookup(&op); }
 
@@ -73,7 +77,9 @@ private:
   unsigned treeDelay(uint64_t inputs) const;
   unsigned muxDelay(uint64_t choices) const;
   unsigned tableDelay(uint64_t words) const;
-  unsigned sharedProductDelay() const { return muxDelay(maxSharers) + technology.dspDelay; }
+  unsigned sharedProductDelay(unsigned products) const {
+    return muxDelay(products) + technology.dspDelay;
+  }
   unsigned addressDelay(const Op &access) const;
   /// One LUT is kept for the choice of a variable's initial value, or of a shared register's
   /// source.
@@ -82,6 +88,9 @@ private:
   const Technology &technology;
   unsigned gradePercent = 100;
   unsigned available = 0;
+  Multipliers multipliers;
+  /// The choices that the multiplexers before shared multipliers are timed for.
+  unsigned sharers = usualSharers;
 };
 
 /// The longest path from register to register in the scheduled kernel, in picoseconds.
