@@ -77,7 +77,6 @@ void writeLoop(OStream &json, const LoopRow &row) {
       row.pipeline.ii != 0 && (row.kind == "pipelined" || row.kind == "sequential");
   json.attribute("name", jsonText(info.name));
   json.attribute("location", locationOf(info.location));
-  json.attribute("task", textOrNull(row.task != nullptr ? row.task->name : ""));
   json.attribute("kind", textOrNull(row.kind));
   json.attribute("merged_into", textOrNull(row.host != nullptr ? row.host->name : ""));
   json.attribute("trips", row.trips);
@@ -85,6 +84,7 @@ void writeLoop(OStream &json, const LoopRow &row) {
   json.attribute("ii", isScheduled ? Value(row.pipeline.ii) : nullptr);
   json.attribute("depth", isScheduled ? Value(row.pipeline.depth) : nullptr);
   json.attribute("limit", textOrNull(isScheduled ? row.pipeline.limit : ""));
+  json.attribute("task", textOrNull(row.task != nullptr ? row.task->name : ""));
 }
 
 void writeStorage(OStream &json, const StorageRow &row) {
