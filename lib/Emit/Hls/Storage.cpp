@@ -19,6 +19,20 @@ bool isRepeated(const Block *block) {
   return false;
 }
 
+/// Whether each iteration of a loop around tasks starts the array afresh. Declared without
+/// `static`, it can then be ping-pong memory.
+bool startsAfresh(const Unit &unit, const Memory &memory) {
+  bool found = false;
+  walkNested(unit.plan.body.top, [&](const Op &op, llvm::ArrayRef<Loop *> loops) {
+    if (op.is(Opcode::Dataflow) && !loops.empty())
+      found |= llvm::any_of(loops.back()->info->dependences, [&](const DependenceFact &fact) {
+        return fact.memory == &memory && fact.kind == DependenceFact::Kind::ReadAfterWrite &&
+               !fact.distance && !fact.pragma;
+      });
+  });
+  return found;
+}
+
 void writeMemoryPragmas(Unit &unit, const Memory &memory, const std::string &name) {
   Writer &out = unit.out();
   if (memory.isRegisters() && !memory.dimensions.empty())
@@ -41,7 +55,8 @@ void declareMemory(Unit &unit, const Memory &memory, const Block &function) {
                 .parameter = type.spelling() + (dimensions.empty() ? " &$" : " $" + dimensions)});
   unit.widest = std::max(unit.widest, type.width);
   // A function that a loop calls must keep what the source declared outside that loop.
-  const bool isStatic = memory.isStatic || isRepeated(&function);
+  const bool isFresh = function.kind == Block::Kind::Dataflow && startsAfresh(unit, memory);
+  const bool isStatic = memory.isStatic || (isRepeated(&function) && !isFresh);
   const std::string head =
       fmt::format("{}{} {}{}", isStatic ? "static " : "", type.spelling(), symbol.name, dimensions);
   if (!memory.contents.empty())

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <cmath>
+
 namespace weir::fit {
 namespace {
 

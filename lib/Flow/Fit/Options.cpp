@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <bit>
+#include <cmath>
 
 namespace weir::fit {
 namespace {

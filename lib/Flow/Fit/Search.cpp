@@ -6,6 +6,7 @@
 #include "weir/Schedule/Schedule.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <cmath>

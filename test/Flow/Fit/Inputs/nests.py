@@ -29,6 +29,8 @@ class Kernel:
         self.locals = []
         self.is_whole = False
         self.is_streamed = rng.random() < 0.25
+        # Row i of each array needs only row i of the one before, so the nests can be fused.
+        self.is_rowwise = rng.random() < 0.25
 
     def loop(self, index, trips=None):
         name = f"L{len(self.loops)}"
@@ -44,7 +46,8 @@ class Kernel:
         return self.rng.choice([a] * 12 + odd)
 
     def element(self, array, indices):
-        return f"{array}[{self.subscript(indices)}][{self.subscript(indices)}]"
+        row = "i" if self.is_rowwise and array in self.locals else self.subscript(indices)
+        return f"{array}[{row}][{self.subscript(indices)}]"
 
     def term(self, indices, arrays=None):
         a, b = (self.element(self.rng.choice(arrays or self.readable), indices) for _ in "ab")
@@ -121,7 +124,7 @@ class Kernel:
         target = f"t{len(self.locals)}"
         self.locals.append(target)
         self.compute(target, True)
-        self.readable = [target, target, "b"]
+        self.readable = [target] if self.is_rowwise else [target, target, "b"]
 
     def steps(self):
         self.stage()
@@ -133,18 +136,18 @@ class Kernel:
         self.readable = [first, "b"]
 
     def text(self):
-        for _ in range(self.rng.choice([0, 0, 1, 1, 2])):
-            self.rng.choice([self.stage] * 4 + [self.steps])()
-        if self.rng.random() < 0.4:
+        for _ in range(self.rng.choice([1, 2] if self.is_rowwise else [0, 0, 1, 1, 2])):
+            self.rng.choice([self.stage] * 4 + [self.steps] * (not self.is_rowwise))()
+        if not self.is_rowwise and self.rng.random() < 0.4:
             self.update(self.rng.choice(self.locals + ["state"]))
         self.lines.append(f"{self.sum} total = 0;")
-        if self.rng.random() < 0.3:
+        if not self.is_rowwise and self.rng.random() < 0.3:
             self.is_whole = False
             chain = [self.loop("i")]
             self.reduction("total", ["i"], chain)
             self.lines.append("} state[0][0] += total;")
             self.chains.append(chain)
-        self.compute("out", self.is_streamed or self.rng.random() < 0.4)
+        self.compute("out", self.is_streamed or self.is_rowwise or self.rng.random() < 0.4)
         shape = f"[{SIZE}][{SIZE}]"
         ports = ", ".join(f"{self.type} {name}{shape}" for name in ["a", "b", "state", "out"])
         modes = {"a": "axis", "out": "axis"} if self.is_streamed else {}
@@ -157,7 +160,9 @@ class Kernel:
 
     def directives(self):
         rng = self.rng
-        lines = ["-tasks"] * (rng.random() < 0.6) + [f"-copy {port}" for port in ["a", "state", "out"]]
+        lines = ["-tasks"] * (rng.random() < 0.6)
+        lines += [f"-copy {port}" for port in ["a", "state", "out"] if rng.random() < 0.3]
+        lines.append(f"-loop {rng.choice(self.chains[-1][:2])} -block {rng.choice([2, 3, 4])}")
         for chain in self.chains:
             if rng.random() < 0.6:
                 lines.append(f"-loop {chain[0]} -order {'/'.join(rng.sample(chain, len(chain)))}")
