@@ -51,7 +51,8 @@ class Kernel:
 
     def term(self, indices, arrays=None):
         a, b = (self.element(self.rng.choice(arrays or self.readable), indices) for _ in "ab")
-        return self.rng.choice([a, f"{a} * {b}", f"{a} * {b}", f"({a} + {self.rng.choice(indices)})"])
+        offset = self.rng.choice(indices)
+        return self.rng.choice([a, f"{a} * {b}", f"{a} * {b}", f"({a} + {offset})"])
 
     def condition(self, indices):
         a, b = self.rng.choice(indices), self.rng.choice(indices)
@@ -66,7 +67,8 @@ class Kernel:
             chain.append(self.loop(index))
             own.append(index)
         forms = ACCUMULATORS + (INTEGER_ACCUMULATORS if self.sum == "int" else [])
-        self.lines.append(self.rng.choice(forms).format(s=name, t=self.term(own), c=self.condition(own)))
+        form = self.rng.choice(forms)
+        self.lines.append(form.format(s=name, t=self.term(own), c=self.condition(own)))
         self.lines.append("}" * (len(own) - len(indices)))
 
     def compute(self, target, is_whole):
@@ -111,13 +113,15 @@ class Kernel:
             own = indices[: depth + 1]
             if depth + 1 == len(indices) or self.rng.random() < 0.2:
                 value = self.term(own, [target, "a", "b"])
-                self.lines.append(f"{self.element(target, own)} {self.rng.choice(['=', '+='])} {value};")
+                operator = self.rng.choice(["=", "+="])
+                self.lines.append(f"{self.element(target, own)} {operator} {value};")
         for depth in reversed(range(len(indices))):
             self.lines.append("}")
             if depth > 0 and self.rng.random() < 0.25:
                 own = indices[:depth] + ["m"]
                 self.loop("m")
-                self.lines.append(f"{self.element(target, own)} += {self.term(own, [target, 'a'])}; }}")
+                value = self.term(own, [target, "a"])
+                self.lines.append(f"{self.element(target, own)} += {value}; }}")
         self.chains.append(chain)
 
     def stage(self):
@@ -195,10 +199,12 @@ def check(weir, folder, mode, seed):
     if mode == "choices":
         script.write_text(kernel.directives())
         passes = "transform,optimize" if seed % 4 == 0 else "transform"
-        run(weir, "opt", source, "--top", "kernel", "--passes", passes, "--check-passes", "--directives", script)
+        options = ["--passes", passes, "--check-passes", "--directives", script]
+        run(weir, "opt", source, "--top", "kernel", *options)
         compile_kernel(weir, source, "--directives", script)
         return
-    key, limit = rng.choice([("cycles", 2 ** rng.randint(5, 11)), ("dsp", rng.randint(2, 24)), ("lut", 5000)])
+    limits = {"cycles": 2 ** rng.randint(5, 11), "dsp": rng.randint(2, 24), "lut": 5000}
+    key, limit = rng.choice(list(limits.items()))
     code, figures = compile_kernel(weir, source, "--check-passes", "--fit", f"{key}={limit}")
     if (code == 4) != (figures[key] > limit):
         raise ValueError(f"exit {code} with {figures} for {key}={limit}")
