@@ -75,8 +75,7 @@ bool isShortFormula(const Net &net, unsigned depth = 0) {
   constexpr unsigned deepest = 5;
   if (net.kind != Kind::Logic)
     return net.kind != Kind::Table && net.width <= 64;
-  const bool isFloat = net.opcode >= Opcode::FAdd && net.opcode <= Opcode::FloatToUInt;
-  return depth < deepest && !isFloat && net.lane == nullptr && !net.is(Opcode::SExt) &&
+  return depth < deepest && net.lane == nullptr && !net.is(Opcode::SExt) &&
          llvm::all_of(
              net.operands, [&](Bits operand) { return isShortFormula(*operand, depth + 1); });
 }
