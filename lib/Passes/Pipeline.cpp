@@ -76,12 +76,12 @@ constexpr Pass optimizations[] = {
 };
 
 constexpr Pass lowerings[] = {
-    // Vitis does these three itself, and needs the loops as written for it.
+    // Vitis does this and the next two itself, and needs the loops as written for it.
     {"flatten-bursts", flattenBurstNests},
     {"overlap", overlapIterations, false, Phase::Unrolled},
     {"repeat-calls", repeatCalls, false, Phase::Unrolled},
     {"operators", inlineLibraryOperators},
-    // These two match reductions across lanes, which the third spells out.
+    // This and the next match reductions across lanes, which `lower-reductions` spells out.
     {"pack-products", packProducts},
     {"compress-counts", compressCounts},
     {"lower-reductions", lowerReductions},

@@ -80,14 +80,15 @@ struct Traffic {
 };
 
 /// Values of some arguments, which make the kernel take other paths than the sampled ones do.
-using Mode = std::map<const Port *, uint64_t>;
+using ArgumentValues = std::map<const Port *, uint64_t>;
 
 /// Searches for arguments, as near the sampled ones as it can, with which `op` is reached.
-std::optional<Mode> findModeThatReaches(const Kernel &kernel, uint64_t sample, const Op &op);
+std::optional<ArgumentValues> findArgumentsThatReach(const Kernel &kernel, uint64_t sample,
+                                                     const Op &op);
 
 /// Runs the control of the scheduled body, skipping the periods in which its counters advance
 /// evenly. An argument is taken at its bound if it has one; any other unknown is `sample`.
-Traffic traceTraffic(const Kernel &kernel, uint64_t sample, const Mode &mode = {});
+Traffic traceTraffic(const Kernel &kernel, uint64_t sample, const ArgumentValues &arguments = {});
 
 /// Links that lie on a common cycle of the task graph, whichever way they point: reconvergent
 /// paths, or feedback. Every deadlock is a cycle of waits within one such group.

@@ -45,8 +45,8 @@ void flattenXorNetworks(Kernel &kernel, PassContext &context);
 /// a recurrence are used on the way, as in a prefix sum, each adds to the carried value directly.
 void balanceTrees(Kernel &kernel, PassContext &context);
 
-/// Where one step of a product or a wide sum outlasts a cycle and the loop asks for II=1, lets the
-/// iterations take turns on several partial results, which are combined after the loop.
+/// Where one step of a product or a wide sum outlasts a cycle and the loop asks for II=1,
+/// interleaves the iterations over several partial results, which are combined after the loop.
 void interleaveReductions(Kernel &kernel, PassContext &context);
 
 /// Stores each ROM and static scalar in the fewest bits that its words need. The state of a state

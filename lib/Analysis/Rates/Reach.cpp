@@ -41,8 +41,8 @@ public:
     collectGuards(kernel.body->top, target, guards);
   }
 
-  bool passes(const Mode &tried) {
-    mode = &tried;
+  bool passes(const ArgumentValues &tried) {
+    arguments = &tried;
     words.clear();
     // Each guard is evaluated, so that all their inputs are seen.
     return llvm::count_if(guards, [&](const Op *guard) {
@@ -63,9 +63,9 @@ private:
     PartialWord word;
     if (op->is(Opcode::Input) && op->width() <= 64) {
       inputs.insert(op);
-      const auto set = mode->find(op->port);
+      const auto set = arguments->find(op->port);
       const uint64_t value =
-          set != mode->end() ? set->second : rates::sampleOf(kernel, *op, sample);
+          set != arguments->end() ? set->second : rates::sampleOf(kernel, *op, sample);
       word = llvm::APInt(64, value).zextOrTrunc(op->width());
     } else if (op->is(Opcode::Constant)) {
       word = op->value;
@@ -79,34 +79,35 @@ private:
   const Kernel &kernel;
   const uint64_t sample;
   std::vector<const Op *> guards;
-  const Mode *mode = nullptr;
+  const ArgumentValues *arguments = nullptr;
   llvm::DenseMap<const Op *, PartialWord> words;
 };
 
 } // namespace
 
-std::optional<Mode> findModeThatReaches(const Kernel &kernel, uint64_t sample, const Op &op) {
+std::optional<ArgumentValues> findArgumentsThatReach(const Kernel &kernel, uint64_t sample,
+                                                     const Op &op) {
   GuardTest test(kernel, sample, op);
   if (test.passes({}))
     return std::nullopt;
   // NOLINTNEXTLINE(bugprone-random-generator-seed): each compilation must give the same depths.
   std::mt19937_64 random;
   for (unsigned guess = 0; guess < mostGuesses; ++guess) {
-    Mode mode;
+    ArgumentValues arguments;
     for (const Op *input : test.inputs) {
       // Small values come first, as they give short runs to trace.
       uint64_t value = random() % (4 + (guess / 4));
       if (random() % 4 == 0 && !test.constants.empty())
         value = test.constants[random() % test.constants.size()] + (random() % 3) - 1;
       if (random() % 4 != 0 && allows(*input, value))
-        mode[input->port] = value;
+        arguments[input->port] = value;
     }
-    if (!test.passes(mode))
+    if (!test.passes(arguments))
       continue;
     for (const Op *input : test.inputs)
-      if (Mode fewer = mode; fewer.erase(input->port) != 0 && test.passes(fewer))
-        mode = std::move(fewer);
-    return mode;
+      if (ArgumentValues fewer = arguments; fewer.erase(input->port) != 0 && test.passes(fewer))
+        arguments = std::move(fewer);
+    return arguments;
   }
   return std::nullopt;
 }

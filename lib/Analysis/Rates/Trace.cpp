@@ -62,7 +62,7 @@ private:
 
 class Tracer {
 public:
-  Tracer(const Kernel &kernel, uint64_t sample, const Mode &mode, Traffic &target);
+  Tracer(const Kernel &kernel, uint64_t sample, const ArgumentValues &arguments, Traffic &target);
 
 private:
   /// One run of a loop.
@@ -93,12 +93,13 @@ private:
   std::vector<Trend> nextValues;
 };
 
-Tracer::Tracer(const Kernel &kernel, uint64_t sample, const Mode &mode, Traffic &target)
+Tracer::Tracer(const Kernel &kernel, uint64_t sample, const ArgumentValues &arguments,
+               Traffic &target)
     : traffic(target), control(kernel), grammar(target) {
   values.trends.resize(kernel.body->ops.size());
   for (const Op *op : control.members)
-    if (op->is(Opcode::Input) && mode.contains(op->port))
-      values[op].value = mode.at(op->port);
+    if (op->is(Opcode::Input) && arguments.contains(op->port))
+      values[op].value = arguments.at(op->port);
     else if (Control::isUnknown(*op))
       values[op].value = sampleOf(kernel, *op, sample);
     else if (op->is(Opcode::Constant))
@@ -279,9 +280,9 @@ Item Tracer::runLoop(Part &part) {
 
 } // namespace
 
-Traffic traceTraffic(const Kernel &kernel, uint64_t sample, const Mode &mode) {
+Traffic traceTraffic(const Kernel &kernel, uint64_t sample, const ArgumentValues &arguments) {
   Traffic traffic;
-  const Tracer tracer(kernel, sample, mode, traffic);
+  const Tracer tracer(kernel, sample, arguments, traffic);
   return traffic;
 }
 

@@ -36,7 +36,7 @@ struct Box {
   int top() const { return gap + layer * layerPitch; }
 };
 
-struct Traffic {
+struct Directions {
   bool reads = false;
   bool writes = false;
 };
@@ -275,7 +275,7 @@ private:
   Region preparation;
   std::map<const void *, size_t> boxOf;
   /// By process and port or storage.
-  llvm::MapVector<std::pair<size_t, size_t>, Traffic> traffic;
+  llvm::MapVector<std::pair<size_t, size_t>, Directions> traffic;
   std::vector<Arrow> arrows;
   std::vector<std::vector<size_t>> layers;
 };

@@ -37,22 +37,22 @@ std::vector<uint64_t> stridesOf(const Memory &memory) {
   return strides;
 }
 
-void orderDigits(std::vector<Digit> &lowestFirst) {
+void orderDigits(std::vector<AddressDigit> &lowestFirst) {
   std::ranges::stable_partition(
-      lowestFirst, [](const Digit &digit) { return llvm::isPowerOf2_64(digit.radix); });
+      lowestFirst, [](const AddressDigit &digit) { return llvm::isPowerOf2_64(digit.radix); });
 }
 
-uint64_t depthOf(llvm::ArrayRef<Digit> digits) {
+uint64_t depthOf(llvm::ArrayRef<AddressDigit> digits) {
   uint64_t depth = 1;
-  for (const Digit &digit : digits)
+  for (const AddressDigit &digit : digits)
     depth *= digit.radix;
   return depth;
 }
 
-Bits addressOf(Netlist &netlist, llvm::ArrayRef<Digit> lowestFirst) {
+Bits addressOf(Netlist &netlist, llvm::ArrayRef<AddressDigit> lowestFirst) {
   Bits address = netlist.constant(1, 0);
   uint64_t depth = 1;
-  for (const Digit &digit : llvm::reverse(lowestFirst)) {
+  for (const AddressDigit &digit : llvm::reverse(lowestFirst)) {
     if (digit.radix == 1)
       continue;
     depth *= digit.radix;
@@ -65,9 +65,9 @@ Bits addressOf(Netlist &netlist, llvm::ArrayRef<Digit> lowestFirst) {
   return address;
 }
 
-uint64_t offsetOf(llvm::ArrayRef<Digit> lowestFirst, uint64_t address) {
+uint64_t offsetOf(llvm::ArrayRef<AddressDigit> lowestFirst, uint64_t address) {
   uint64_t offset = 0;
-  for (const Digit &digit : lowestFirst) {
+  for (const AddressDigit &digit : lowestFirst) {
     offset += address % digit.radix * digit.stride;
     address /= digit.radix;
   }

@@ -15,8 +15,8 @@ bool hasPins(const Memory &memory) {
 }
 
 /// The digits of a bank's addresses, with their values if `subscripts` are given.
-std::vector<Digit> digitsOf(const Memory &memory, llvm::ArrayRef<Bits> subscripts = {}) {
-  std::vector<Digit> digits;
+std::vector<AddressDigit> digitsOf(const Memory &memory, llvm::ArrayRef<Bits> subscripts = {}) {
+  std::vector<AddressDigit> digits;
   const std::vector<uint64_t> strides = stridesOf(memory);
   for (size_t index = strides.size(); index-- > 0;)
     if (!memory.dimensions[index].isBanked)
@@ -274,7 +274,7 @@ void Memories::buildPins(BankSet &set) {
 
 void Memories::buildRam(BankSet &set) {
   const Memory &memory = *set.memory;
-  const std::vector<Digit> digits = digitsOf(memory);
+  const std::vector<AddressDigit> digits = digitsOf(memory);
   const Ram::Access ports[] = {buildPort(set, 0), buildPort(set, 1)};
   Ram ram{.name = set.name, .depth = depthOf(digits)};
 

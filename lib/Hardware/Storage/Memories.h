@@ -96,7 +96,7 @@ Ram::Style styleOf(const Memory &memory, const Ram &ram, const Device &device);
 void restoreOnReset(Netlist &netlist, Ram &ram, const Device &device);
 
 /// One digit of an address.
-struct Digit {
+struct AddressDigit {
   Bits value;
   uint64_t radix = 1;
   /// The distance between its values in the memory's row-major contents.
@@ -106,11 +106,11 @@ struct Digit {
 /// The distance between the indices of each dimension in row-major order.
 std::vector<uint64_t> stridesOf(const Memory &memory);
 /// Puts the radices that are powers of two lowest, where they need no adder.
-void orderDigits(std::vector<Digit> &lowestFirst);
-uint64_t depthOf(llvm::ArrayRef<Digit> digits);
-Bits addressOf(Netlist &netlist, llvm::ArrayRef<Digit> lowestFirst);
+void orderDigits(std::vector<AddressDigit> &lowestFirst);
+uint64_t depthOf(llvm::ArrayRef<AddressDigit> digits);
+Bits addressOf(Netlist &netlist, llvm::ArrayRef<AddressDigit> lowestFirst);
 /// The row-major offset that an address stands for.
-uint64_t offsetOf(llvm::ArrayRef<Digit> lowestFirst, uint64_t address);
+uint64_t offsetOf(llvm::ArrayRef<AddressDigit> lowestFirst, uint64_t address);
 /// The elements at `base` plus each offset, side by side; zero where there is none.
 llvm::APInt gatherWord(const Memory &memory, uint64_t base, llvm::ArrayRef<uint64_t> offsets);
 

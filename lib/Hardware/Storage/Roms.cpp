@@ -7,8 +7,8 @@ namespace {
 
 /// The parts of a load's subscripts that are known at compile time, and the others.
 struct SplitSubscripts {
-  std::vector<Digit> known;
-  std::vector<Digit> address;
+  std::vector<AddressDigit> known;
+  std::vector<AddressDigit> address;
 
   /// Looks into concatenations: one level of a search tree reaches only some of a table.
   void add(Bits subscript, uint64_t size, uint64_t stride) {
@@ -36,7 +36,7 @@ struct SplitSubscripts {
     for (auto [index, offset] : llvm::enumerate(result)) {
       LanePoint both = pointOf(wordLanes, index);
       llvm::append_range(both, point);
-      for (const Digit &digit : known)
+      for (const AddressDigit &digit : known)
         offset += valueAt(*digit.value, both).getLimitedValue(digit.radix) * digit.stride;
     }
     return result;
@@ -62,14 +62,14 @@ Bits buildRomLoad(Netlist &netlist, const Device &device, const Memory &memory,
   for (size_t index = subscripts.size(); index-- > 0;)
     split.add(subscripts[index], memory.dimensions[index].size, strides[index]);
   // With the shared digits lowest, the copies share the first levels of their logic.
-  std::ranges::stable_partition(split.address,
-                                [](const Digit &digit) { return digit.value->lanes.empty(); });
+  std::ranges::stable_partition(
+      split.address, [](const AddressDigit &digit) { return digit.value->lanes.empty(); });
   orderDigits(split.address);
   const Bits address = addressOf(netlist, split.address);
 
   // Lanes that share the address share a word; the others each need a copy.
   Lanes knownLanes;
-  for (const Digit &digit : split.known)
+  for (const AddressDigit &digit : split.known)
     knownLanes = uniteLanes(knownLanes, digit.value->lanes);
   Lanes wordLanes = knownLanes;
   for (const Lane *lane : address->lanes)

@@ -10,7 +10,7 @@
 namespace weir::dataflow {
 namespace {
 
-/// The unconditional region that is the only effect of `body`, or null. Reading a table is none.
+/// The unconditional region that is the only effect of `body`, or null. ROM loads do not count.
 const Op *soleRegionOf(const Region &body) {
   const Op *region = nullptr;
   for (const Op *op : body) {

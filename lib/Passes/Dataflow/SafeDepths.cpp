@@ -76,7 +76,8 @@ uint64_t mostTimes(const Op &transfer, llvm::ArrayRef<const Op *> nest) {
   return times;
 }
 
-/// The subscript in the last iteration of `loop` and the first of all others, less the size.
+/// The subscript minus the dimension's size, with `loop` in its last iteration and every other loop
+/// in its first. The access overruns where this is not negative.
 std::optional<Linear> excessOf(const Op &access, size_t dimension, const Loop &loop) {
   const uint64_t size = usableSize(*access.memory, dimension);
   Linear form = linearizeSubscript(access.subscripts()[dimension], size);

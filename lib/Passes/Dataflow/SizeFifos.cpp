@@ -61,7 +61,7 @@ private:
   void shrink(llvm::ArrayRef<size_t> links);
   void shrinkAll();
   bool solve();
-  void serve(const Mode &mode);
+  void serve(const ArgumentValues &arguments);
   void serveIdleLinks();
   void commit(size_t link, bool isExact);
 
@@ -212,8 +212,8 @@ bool Sizer::solve() {
   return traffic.isComplete && release() && search();
 }
 
-void Sizer::serve(const Mode &mode) {
-  Sizer other(kernel, context, traceTraffic(kernel, sample, mode), sample);
+void Sizer::serve(const ArgumentValues &arguments) {
+  Sizer other(kernel, context, traceTraffic(kernel, sample, arguments), sample);
   for (const auto [link, depth] : llvm::zip(other.traffic.links, depths))
     if (depth != TokenSimulation::ignored && !isBalanced(link))
       return;
@@ -233,8 +233,8 @@ void Sizer::serveIdleLinks() {
     for (const unsigned link : paths.links)
       if (const Op *write = traffic.links[link].writer.op;
           context.infer && write && unseen.contains(link))
-        if (const auto mode = findModeThatReaches(kernel, sample, *write))
-          serve(*mode);
+        if (const auto arguments = findArgumentsThatReach(kernel, sample, *write))
+          serve(*arguments);
   for (const size_t link : unseen)
     depths[link] = TokenSimulation::ignored;
 }

@@ -285,7 +285,7 @@ public:
   }
 
 private:
-  /// Signed. A value that only passes on what the memory held adds nothing.
+  /// The signed range of the stored values. One that only copies a load of the memory adds nothing.
   static Range rangeOfStores(const Memory &memory, llvm::SmallVector<const Op *> values) {
     Range range = Interval{0, 0};
     for (llvm::DenseSet<const Op *> seen; range && !values.empty();) {

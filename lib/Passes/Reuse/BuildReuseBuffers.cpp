@@ -1,5 +1,5 @@
 #include "Fusion.h"
-#include "PortTurns.h"
+#include "PortSharing.h"
 #include "weir/Analysis/TaskPlace.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Graph/TaskResult.h"
@@ -158,7 +158,7 @@ void buildReuseBuffers(Kernel &kernel, PassContext &context) {
   for (const Task &task : kernel.body->tasks)
     keepInnerHelpers(task.body);
   keepInnerHelpers(kernel.body->top);
-  reuse::takeTurnsOnPorts(kernel);
+  reuse::timeMultiplexPorts(kernel);
   bool hasHelpers = false;
   walk(kernel.body->top, [&](const Op &op) { hasHelpers |= isHelper(&op); });
   if (!hasHelpers)

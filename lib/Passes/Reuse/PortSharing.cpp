@@ -1,4 +1,4 @@
-#include "PortTurns.h"
+#include "PortSharing.h"
 
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Rewriter.h"
@@ -38,9 +38,9 @@ bool anyHelperShares(const Region &helpers, const Region &region, Protocol proto
                       [&](Op *op) { return isHelper(op) && sharesPort(*op, region, protocol); });
 }
 
-class TurnTaker : public Rewriter {
+class PortSharer : public Rewriter {
 public:
-  explicit TurnTaker(Kernel &target) : Rewriter(target) {
+  explicit PortSharer(Kernel &target) : Rewriter(target) {
     const Region &top = kernel.body->top;
     // Each helper stands before the one that it feeds.
     std::vector<Region> chains;
@@ -149,9 +149,9 @@ Region takeEarlierReaders(Region &top) {
   return earlier;
 }
 
-void takeTurnsOnPorts(Kernel &kernel) {
-  if (TurnTaker taker(kernel); taker.isNeeded())
-    taker.run();
+void timeMultiplexPorts(Kernel &kernel) {
+  if (PortSharer sharer(kernel); sharer.isNeeded())
+    sharer.run();
 }
 
 } // namespace weir::reuse
