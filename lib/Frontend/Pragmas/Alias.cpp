@@ -1,7 +1,8 @@
 // `#pragma HLS alias`. Ports that may reach the same words keep the order of their accesses, as
 // volatile ones do, unless the pragma's distances prove that they stay apart.
-#include "Pragmas.h"
+#include "Alias.h"
 
+#include "Pragmas.h"
 #include "weir/Graph/Pragmas.h"
 
 #include <fmt/format.h>
@@ -81,15 +82,24 @@ void refuseConcurrentUse(const Kernel &kernel, unsigned group) {
   });
 }
 
-} // namespace
-
-std::set<std::string> orderAliasedAccesses(Lifting &lifting) {
+std::set<std::string> aliasedNames(Lifting &lifting) {
   std::set<std::string> names;
   for (llvm::CallInst *call : findMarkers(lifting.top, Marker::Pragma))
     if (const PragmaUse use(lifting.program, *call); use.is("alias") && use.scope() == TopScope)
       for (const std::string list = use.source.word("ports");
            const llvm::StringRef name : llvm::split(list, ','))
         names.insert(name.str());
+  return names;
+}
+
+} // namespace
+
+bool isAliased(Lifting &lifting, unsigned argument) {
+  return aliasedNames(lifting).contains(lifting.signature.parameters[argument].name);
+}
+
+std::set<std::string> orderAliasedAccesses(Lifting &lifting) {
+  const std::set<std::string> names = aliasedNames(lifting);
   std::set<std::string> ordered = names;
   for (const auto [parameter, storage] :
        llvm::zip(lifting.signature.parameters, lifting.portStorage)) {

@@ -1,4 +1,5 @@
 // Clang copies and clears objects as bytes. Hardware moves elements of their true width.
+#include "Frontend/Pragmas/Alias.h"
 #include "Steps.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -89,8 +90,9 @@ Contents contentsAt(Program &program, llvm::Value *pointer, std::optional<uint64
 
 class CopyLowering {
 public:
-  CopyLowering(Program &owner, llvm::MemIntrinsic &target, bool touchesPort)
-      : program(owner), call(target), builder(&target), isPort(touchesPort) {
+  CopyLowering(Lifting &owner, llvm::MemIntrinsic &target, bool touchesPort)
+      : lifting(owner), program(owner.program), call(target), builder(&target),
+        isPort(touchesPort) {
     builder.CollectMetadataToCopy(&target, {program.context.getMDKindID(rawCopyTag)});
   }
 
@@ -125,9 +127,14 @@ private:
     llvm::Value *from;
   };
 
-  static bool areDistinct(llvm::Value *a, llvm::Value *b) {
+  bool areDistinct(llvm::Value *a, llvm::Value *b) const {
+    const auto mayOverlap = [&](const llvm::Value *root) {
+      const Variable *variable = program.variableOf(*root);
+      return variable && variable->port && isAliased(lifting, *variable->port);
+    };
     return a != b && llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(a) &&
-           llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(b);
+           llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(b) &&
+           !(mayOverlap(a) && mayOverlap(b));
   }
 
   /// The length in whole elements, without a division where it is written as `n * sizeof(T)`.
@@ -251,6 +258,7 @@ private:
                                           type);
   }
 
+  Lifting &lifting;
   Program &program;
   llvm::MemIntrinsic &call;
   llvm::IRBuilder<> builder;
@@ -260,7 +268,8 @@ private:
   llvm::Value *backwards = nullptr;
 };
 
-bool lowerCopy(Program &program, llvm::MemIntrinsic &call, bool mustLower) {
+bool lowerCopy(Lifting &lifting, llvm::MemIntrinsic &call, bool mustLower) {
+  Program &program = lifting.program;
   std::optional<uint64_t> length;
   if (const auto *constant = dyn_cast<llvm::ConstantInt>(call.getLength()))
     length = constant->getZExtValue();
@@ -295,7 +304,7 @@ bool lowerCopy(Program &program, llvm::MemIntrinsic &call, bool mustLower) {
   if (element == to.element ? to.isSingle : element == from.element && from.isSingle)
     call.setLength(element->bytes);
   if (length != 0)
-    CopyLowering(program, call, to.isPort || from.isPort)
+    CopyLowering(lifting, call, to.isPort || from.isPort)
         .run(*element, to.isUnsized && (from.isUnsized || llvm::isa<llvm::MemSetInst>(call)));
   call.eraseFromParent();
   return true;
@@ -310,7 +319,7 @@ bool lowerCopies(Lifting &lifting, bool all) {
       calls.push_back(call);
   bool changed = false;
   for (llvm::MemIntrinsic *call : llvm::reverse(calls))
-    changed |= lowerCopy(lifting.program, *call, all);
+    changed |= lowerCopy(lifting, *call, all);
   return changed;
 }
 

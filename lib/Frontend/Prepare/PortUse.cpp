@@ -1,5 +1,6 @@
 #include "PortUse.h"
 
+#include "Frontend/Pragmas/Alias.h"
 #include "OffsetRanges.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
@@ -132,7 +133,32 @@ private:
     if (starts.contains(offsets->of(access, storage)))
       return Reach::Element;
     const bool stepsOverElements = place.stride != 0 && place.stride % element.bytes == 0;
-    return stepsOverElements || size == element.bytes ? Reach::Beyond : Reach::Members;
+    return stepsOverElements || size == element.bytes || walksElements(*place.root, element.bytes)
+               ? Reach::Beyond
+               : Reach::Members;
+  }
+
+  /// Whether a pointer that a loop or a choice decides is moved by whole elements, as by `in++`.
+  bool walksElements(llvm::Value &pointer, uint64_t bytes) const {
+    const auto isChoice = llvm::IsaPred<llvm::PHINode, llvm::SelectInst>;
+    llvm::SmallSetVector<llvm::Value *, 4> sources;
+    sources.insert(&pointer);
+    for (size_t next = 0; next < sources.size(); ++next) {
+      if (!isChoice(sources[next]))
+        continue;
+      for (llvm::Value *operand : llvm::cast<llvm::User>(sources[next])->operand_values()) {
+        const StaticPlace place = placeOf(operand, layout);
+        const uint64_t step = std::gcd<uint64_t>(std::abs(place.offset), place.stride);
+        // A walk through the members may start just past them, and go back.
+        const bool isStart = llvm::isa<llvm::PHINode>(sources[next]) && !isChoice(place.root) &&
+                             std::cmp_equal(place.offset, bytes) &&
+                             isInLoop(*llvm::cast<llvm::PHINode>(sources[next])->getParent());
+        if (!isStart && step != 0 && step % bytes == 0)
+          return true;
+        sources.insert(place.root);
+      }
+    }
+    return false;
   }
 
   /// The ports that `pointer` may be as they were passed, with no step taken from there.
@@ -148,8 +174,20 @@ private:
     return ports;
   }
 
+  /// Which way a `memmove` must run between aliased ports depends on their addresses.
+  void noteDirection(llvm::ICmpInst &comparison) {
+    Ports ports = portsOf(*comparison.getOperand(0));
+    ports.append(portsOf(*comparison.getOperand(1)));
+    llvm::erase_if(ports, [&](unsigned port) { return !isAliased(lifting, port); });
+    if (!llvm::all_equal(ports))
+      for (const unsigned port : ports)
+        uses[port].addressUse = &comparison;
+  }
+
   void noteComparison(llvm::ICmpInst &comparison) {
-    if (comparison.hasMetadata(rawCopyTag) || onlyFeedsAsserts(comparison))
+    if (comparison.hasMetadata(rawCopyTag))
+      return noteDirection(comparison);
+    if (onlyFeedsAsserts(comparison))
       return;
     llvm::Value &a = *comparison.getOperand(0);
     llvm::Value &b = *comparison.getOperand(1);
