@@ -281,7 +281,19 @@ AffineModel::Congruent AffineModel::read(Op *op, bool isSigned) {
 
 AffineModel::Congruent AffineModel::unknown(Op *op) {
   const Range range = op->range ? op->range : op->unsignedRange();
-  return {within(parameter(fmt::format("{}v{}", unknownMark, op->id)), range), range};
+  const isl::pw_aff value = within(parameter(fmt::format("{}v{}", unknownMark, op->id)), range);
+  // A subscript that wraps at a size, as `(i + 1) % n` or `(i + 1) & (n - 1)`, stays below it.
+  const bool isRemainder = op->is(Opcode::URem) || op->is(Opcode::SRem);
+  isl::set possible = everywhere;
+  if ((isRemainder || op->is(Opcode::And)) && isModelled(op))
+    for (Op *bound : llvm::drop_begin(op->operands, isRemainder ? 1 : 0)) {
+      if (bound->is(Opcode::Constant) || !isIndexFunction(bound, {}))
+        continue;
+      // Nothing is claimed of a bound with its top bit set, or of a division by zero.
+      const isl::pw_aff most = read(bound, true).value.sub(constant(isRemainder ? 1 : 0));
+      possible = possible.subtract(most.ge_set(constant(0)).intersect(value.gt_set(most)));
+    }
+  return {value.intersect_domain(possible), range};
 }
 
 AffineModel::Congruent AffineModel::ofInput(Op &op) {

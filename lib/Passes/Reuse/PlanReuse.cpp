@@ -465,8 +465,9 @@ private:
     port.isWritten = isOutput;
     port.isRead = !isOutput;
     // A bound that no extent can state, such as `1 << n`, ends the stream as data would.
-    port.endsEarly |= memory.dimensions.size() == 1 && use.frame.isConstant() &&
-                      port.extents.empty() && endsByArguments(kernel, memory);
+    port.endsEarly |= memory.dimensions.size() == 1 && port.extents.empty() &&
+                      ((use.frame.isConstant() && endsByArguments(kernel, memory)) ||
+                       hasUnknownReach(kernel, use));
     // Tasks that share a port pass all of it on to each other, and so would run past TLAST.
     if (port.endsEarly && use.users.size() > 1 && llvm::any_of(port.element.fields, isTlast) &&
         !use.reachesEnd())

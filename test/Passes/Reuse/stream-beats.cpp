@@ -129,3 +129,19 @@ void region(const int in[16], int out[16], int n, int m) {
   for (int i = 0; i < n; ++i)
     out[i] = in[m + i];
 }
+
+// CHECK-LABEL: wrapped:
+// CHECK: in moves 0 0 1 2 3 4 5 6 7 8 9
+void wrapped(const int in[64], int out[64], int n) {
+  STREAMS;
+  for (int i = 0; i < n; ++i)
+    out[i] = in[(i + 1) % n] - in[i];
+}
+
+// CHECK-LABEL: masked:
+// CHECK: in moves 0 0 1 2 3 4 5 6 7 8 9
+void masked(const int in[64], int out[64], int n) {
+  STREAMS;
+  for (int i = 0; i < n; ++i)
+    out[i] = in[(i + 1) & (n - 1)] - in[i];
+}

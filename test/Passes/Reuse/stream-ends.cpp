@@ -196,3 +196,28 @@ void configured(const int in[8][8], int out[8][8], int rows, int cols) {
     for (int x = 0; x < sizes[1]; ++x)
       out[y][x] = in[y][x] + 1;
 }
+
+// CHECK-LABEL: pointed:
+// CHECK-NEXT: the loop over 'in' may end early
+// CHECK-NEXT: the loop over 'out' may end early
+// CHECK-NEXT: stores nothing
+void pointed(const Word *in, Word *out) {
+#pragma HLS interface axis port = in depth = 64
+#pragma HLS interface axis port = out depth = 64
+  Word word;
+  do {
+    word = *in++;
+    *out++ = word;
+  } while (!word.last);
+}
+
+// No extent says how far `next` gets.
+// CHECK-LABEL: chased:
+// CHECK: the loop over 'in' may end early
+void chased(const int in[16], int out[16], int n) {
+  STREAMS;
+  for (int i = 0, next = 0; i < n; ++i) {
+    next = next + 1 == n ? 0 : next + 1;
+    out[i] = in[next] - in[i];
+  }
+}
