@@ -1,6 +1,7 @@
 #include "weir/Frontend/Frontend.h"
 
 #include "Pragmas/Pragmas.h"
+#include "weir/Analysis/Uses.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Support/Progress.h"
 #include "Clang/Parse.h"
@@ -29,6 +30,67 @@ void noteFreshArrays(Lifting &lifting, const Importer &importer, const Objects &
       for (auto [key, memory] : object->memories)
         loop->info->dependences.push_back({memory, DependenceFact::Kind::ReadAfterWrite});
   }
+}
+
+/// Whether the tasks of `region` may leave words in `stream` for the next iteration of `loop`: it
+/// leads back to an earlier task, or counters or statics decide how many words move.
+bool spansIterations(const Channel &stream, const Op &region, const Loop &loop) {
+  llvm::SmallVector<const Op *> counters{loop.index};
+  for (const Carried &carried : loop.carried)
+    counters.push_back(carried.variable);
+  walk(loop.body, [&](const Op &op) {
+    if (op.is(Opcode::Load) && op.memory->isStatic)
+      counters.push_back(&op);
+  });
+  const OpSet varying = dependents(loop.body, counters);
+  const auto varies = [&](const Loop *inner) {
+    return varying.contains(inner->op) || varying.contains(inner->repeat);
+  };
+  bool spans = false;
+  const Task *reader = nullptr;
+  for (const Task *task : region.tasks)
+    walkNested(task->body, [&](const Op &op, llvm::ArrayRef<Loop *> nest) {
+      if (op.channel != &stream)
+        return;
+      reader = op.is(Opcode::Read) ? task : reader;
+      spans |= varying.contains(op.predicate) || llvm::any_of(nest, varies) ||
+               (op.is(Opcode::Write) && reader && reader != task);
+    });
+  return spans;
+}
+
+/// Later passes take a region to end with its streams empty, unless they are static. One that is
+/// declared outside a loop around the region outlives it too.
+void noteLastingStreams(Lifting &lifting, const Importer &importer, const Objects &objects,
+                        const Kernel &kernel) {
+  llvm::DenseMap<const Channel *, const Loop *> scopes;
+  for (llvm::Instruction &local : lifting.top.getEntryBlock())
+    if (const Object *object = objects.find(local);
+        object && llvm::findDVRDeclares(&local).size() == 1)
+      for (auto [key, channel] : object->channels)
+        scopes[channel] = importer.loopAround(*llvm::findDVRDeclares(&local).front()->getParent());
+  walkNested(kernel.body->top, [&](Op &region, llvm::ArrayRef<Loop *> nest) {
+    if (!region.is(Opcode::Dataflow) || nest.empty())
+      return;
+    for (Channel *stream : usedChannels({&region})) {
+      const auto scope = scopes.find(stream);
+      const auto usesIn = [&](const Region &ops) {
+        size_t uses = 0;
+        walk(ops, [&](const Op &op) { uses += op.channel == stream ? 1 : 0; });
+        return uses;
+      };
+      // One that is also used outside the region is seen to outlive it.
+      if (scope == scopes.end() || usesIn({&region}) != usesIn(kernel.body->top))
+        continue;
+      for (const Loop *loop : llvm::reverse(nest)) {
+        if (loop == scope->second)
+          break;
+        stream->isStatic |= spansIterations(*stream, region, *loop);
+      }
+      for (Channel *member : stream->members)
+        member->isStatic = stream->isStatic;
+    }
+  });
 }
 
 /// A global is constant only as a whole, but each of its members has a memory.
@@ -95,6 +157,7 @@ std::unique_ptr<Kernel> lift(Program &program, llvm::Module &module, const Signa
   removeDeadCode(*kernel->body);
   formTasks(*kernel, importer.spans, importer.generatedLoops);
   findRoms(*kernel);
+  noteLastingStreams(lifting, importer, objects, *kernel);
   finishPorts(*kernel, importer);
   finishAliases(*kernel, aliased);
   if (importer.hasFreeTasks && needsNoCalls(*kernel))

@@ -1,4 +1,5 @@
 #include "Dataflow.h"
+#include "Leftovers.h"
 #include "weir/Analysis/Rates.h"
 
 #include <fmt/format.h>
@@ -165,13 +166,13 @@ void warnIfWhole(const Traffic::Link &link, uint64_t words, PassContext &context
 
 void preventDeadlock(const Kernel &kernel, const Traffic &traffic,
                      llvm::ArrayRef<std::vector<unsigned>> groups, PassContext &context) {
-  if (groups.empty())
-    return;
-  findSafeDepths(kernel);
+  if (!groups.empty())
+    findSafeDepths(kernel);
   Guarantor guarantor(kernel, context, traffic);
   for (const std::vector<unsigned> &links : groups)
     guarantor.secure(links);
   guarantor.warnOfGivenDepths();
+  warnOfLeftovers(kernel, traffic, context);
 }
 
 } // namespace weir::dataflow

@@ -1,0 +1,81 @@
+// A local stream keeps its words for as long as C++ does, and weir warns where it would keep them
+// for longer.
+// REQUIRES: verilator
+// RUN: %weir verify %s --top carried -o %t --set n=4 --stall 20 2>&1 | FileCheck %s --check-prefix=RIGHT
+// RUN: %weir verify %s --top paced -o %t --set n=2 --stall 20
+// RUN: %weir compile %s --top marked -o %t 2>&1 | FileCheck %s --check-prefix=QUIET
+// RUN: %weir compile %s --top searched -o %t 2>&1 | FileCheck %s --check-prefix=DATA
+// RUN: %weir compile %s --top primed -o %t 2>&1 | FileCheck %s --check-prefix=ARGUMENTS
+#include <hls_stream.h>
+
+using Stream = hls::stream<int>;
+
+// RIGHT-NOT: warning
+// RIGHT: rtl passed
+void carried(Stream &in, Stream &out, int n) {
+  Stream back;
+  for (int i = 0; i < n; ++i) {
+#pragma HLS dataflow
+    Stream sums;
+    [&] { sums.write(in.read() + (i == 0 ? 0 : back.read())); }();
+    [&] {
+      const int sum = sums.read();
+      out.write(sum);
+      if (i != n - 1)
+        back.write(sum);
+    }();
+  }
+}
+
+// The writer marks its last word.
+// QUIET-NOT: warning
+// QUIET: words {{.*}} proved
+void marked(Stream &in, Stream &out) {
+#pragma HLS dataflow
+  Stream words;
+  for (int i = 0; i < 8; ++i)
+    words.write((in.read() & ~1) | (i == 7 ? 1 : 0));
+  for (int word = 0; (word & 1) == 0;)
+    out.write(word = words.read());
+}
+
+// DATA: warning: some data may leave words in stream 'words', {{.*}} [fifo-depth-unproved]
+// DATA-NOT: proved depth
+void searched(Stream &in, Stream &out) {
+#pragma HLS dataflow
+  Stream words;
+  for (int i = 0; i < 8; ++i)
+    words.write(in.read());
+  for (int i = 0, word = 1; i < 8 && word != 0; ++i)
+    out.write(word = words.read());
+}
+
+// ARGUMENTS: warning: some arguments may leave words in stream 'line', {{.*}} [fifo-depth-unproved]
+void primed(Stream &in, Stream &out, int n) {
+  Stream line;
+  for (int i = 0; i < 4; ++i)
+    line.write(0);
+  for (int i = 0; i < n; ++i) {
+    line.write(in.read());
+    out.write(line.read());
+  }
+}
+
+// Only a static says in which iterations the writer runs ahead.
+void paced(Stream &in, Stream &out, int n) {
+  Stream words;
+  for (int i = 0; i < 2 * n; ++i) {
+#pragma HLS dataflow
+    int offsets[2];
+    for (int j = 0; j < 2; ++j)
+      offsets[(i + j) & 1] = j;
+    [&] {
+      static bool rests = false;
+      for (int j = 0; j < 4 && !rests; ++j)
+        words.write(in.read());
+      rests = !rests;
+    }();
+    for (int j = 0; j < 2; ++j)
+      out.write(words.read() + offsets[1 - j]);
+  }
+}
