@@ -12,8 +12,7 @@ namespace weir {
 struct LoopChoice {
   bool cascades = false;
   bool distributes = false;
-  /// For a loop of the last nest: the iterations in each of the blocks that all nests take turns
-  /// on.
+  /// For a loop of the last nest: the iterations in a block, if the nests overlap block by block.
   uint64_t block = 0;
   /// For the outermost of a chain of loops: their names, in the order wanted.
   std::vector<std::string> order;
