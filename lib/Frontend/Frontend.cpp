@@ -52,7 +52,9 @@ bool spansIterations(const Channel &stream, const Op &region, const Loop &loop) 
     walkNested(task->body, [&](const Op &op, llvm::ArrayRef<Loop *> nest) {
       if (op.channel != &stream)
         return;
-      reader = op.is(Opcode::Read) ? task : reader;
+      // An array of streams has several readers, and any later task may write to the first.
+      if (!reader && op.is(Opcode::Read))
+        reader = task;
       spans |= varying.contains(op.predicate) || llvm::any_of(nest, varies) ||
                (op.is(Opcode::Write) && reader && reader != task);
     });
@@ -67,8 +69,13 @@ void noteLastingStreams(Lifting &lifting, const Importer &importer, const Object
   for (llvm::Instruction &local : lifting.top.getEntryBlock())
     if (const Object *object = objects.find(local);
         object && llvm::findDVRDeclares(&local).size() == 1)
-      for (auto [key, channel] : object->channels)
-        scopes[channel] = importer.loopAround(*llvm::findDVRDeclares(&local).front()->getParent());
+      for (auto [key, channel] : object->channels) {
+        const Loop *scope =
+            importer.loopAround(*llvm::findDVRDeclares(&local).front()->getParent());
+        scopes[channel] = scope;
+        for (const Channel *member : channel->members)
+          scopes[member] = scope;
+      }
   walkNested(kernel.body->top, [&](Op &region, llvm::ArrayRef<Loop *> nest) {
     if (!region.is(Opcode::Dataflow) || nest.empty())
       return;
@@ -88,7 +95,7 @@ void noteLastingStreams(Lifting &lifting, const Importer &importer, const Object
         stream->isStatic |= spansIterations(*stream, region, *loop);
       }
       for (Channel *member : stream->members)
-        member->isStatic = stream->isStatic;
+        member->isStatic |= stream->isStatic;
     }
   });
 }

@@ -45,20 +45,13 @@ bool endsOnItsWords(const Kernel &kernel, const Traffic::Link &link) {
   return outermost && dependents({outermost->op}, link.reader.op).contains(outermost->repeat);
 }
 
-/// The typical call keeps to the bounds that assertions give, but not to `size == rows * cols`.
-bool statesEquation(const Op &op) {
-  const auto equates = [](const auto &self, const Op *fact) -> bool {
-    return fact->is(Opcode::Eq) || (fact->is(Opcode::And) && (self(self, fact->operands[0]) ||
-                                                              self(self, fact->operands[1])));
-  };
-  return op.is(Opcode::Assert) && equates(equates, op.operands.front());
-}
-
 bool mayBeLeftWithWords(const Kernel &kernel, const Traffic &traffic, const Traffic::Link &link) {
   if (link.certainty() == Certainty::Data)
     return endsOnItsWords(kernel, link) && isOnlyOne(kernel, *link.reader.op);
+  // The typical call may fail an assertion, and then shows nothing.
+  const auto isAssertion = [](const Op &op) { return op.is(Opcode::Assert); };
   return traffic.isComplete && link.writer.words > link.reader.words &&
-         isOnlyOne(kernel, *link.reader.op) && countOps(kernel, statesEquation) == 0;
+         isOnlyOne(kernel, *link.reader.op) && countOps(kernel, isAssertion) == 0;
 }
 
 } // namespace

@@ -3,9 +3,12 @@
 // REQUIRES: verilator
 // RUN: %weir verify %s --top carried -o %t --set n=4 --stall 20 2>&1 | FileCheck %s --check-prefix=RIGHT
 // RUN: %weir verify %s --top paced -o %t --set n=2 --stall 20
+// RUN: %weir verify %s --top ringed -o %t --set n=3 --stall 20
 // RUN: %weir compile %s --top marked -o %t 2>&1 | FileCheck %s --check-prefix=QUIET
+// RUN: %weir compile %s --top bounded -o %t 2>&1 | FileCheck %s --check-prefix=QUIET
 // RUN: %weir compile %s --top searched -o %t 2>&1 | FileCheck %s --check-prefix=DATA
 // RUN: %weir compile %s --top primed -o %t 2>&1 | FileCheck %s --check-prefix=ARGUMENTS
+#include <cassert>
 #include <hls_stream.h>
 
 using Stream = hls::stream<int>;
@@ -78,4 +81,25 @@ void paced(Stream &in, Stream &out, int n) {
     for (int j = 0; j < 2; ++j)
       out.write(words.read() + offsets[1 - j]);
   }
+}
+
+void ringed(Stream &in, Stream &out, int n) {
+  Stream ring[2];
+  for (int i = 0; i < n; ++i) {
+#pragma HLS dataflow
+    [&] { ring[0].write(in.read() + (i == 0 ? 0 : ring[1].read())); }();
+    [&] { (i == n - 1 ? out : ring[1]).write(ring[0].read()); }();
+  }
+}
+
+// The typical call has 64 words, which the assertion rules out.
+void bounded(Stream &in, Stream &out, int n) {
+#pragma HLS dataflow
+  assert(n < 6);
+  Stream words;
+  for (int i = 0; i < 3 * n; ++i)
+    if (const int word = in.read(); i % 3 == 0)
+      words.write(word);
+  for (int i = 0; i < n; ++i)
+    out.write(words.read());
 }
