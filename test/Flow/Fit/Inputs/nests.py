@@ -28,6 +28,7 @@ class Kernel:
         self.readable = ["a", "b"]
         self.locals = []
         self.is_whole = False
+        self.last_rows = None
         self.is_streamed = rng.random() < 0.25
         # Row i of each array needs only row i of the one before, so the nests can be fused.
         self.is_rowwise = rng.random() < 0.25
@@ -56,7 +57,8 @@ class Kernel:
 
     def condition(self, indices):
         a, b = self.rng.choice(indices), self.rng.choice(indices)
-        return self.rng.choice([f"{a} + {b} > 2", f"{a} != 1", f"{self.element('a', indices)} > 0"])
+        word = self.element(self.readable[0], indices)
+        return self.rng.choice([f"{a} + {b} > 2", f"{a} != 1", f"{word} > 0"])
 
     def reduction(self, name, indices, chain):
         """Sums into `name` over one or two further loops."""
@@ -76,6 +78,7 @@ class Kernel:
         self.is_whole = is_whole
         indices = self.rng.sample("ij", 2)
         chain = [self.loop(index, SIZE if is_whole else None) for index in indices]
+        self.last_rows = chain[indices.index("i")]
         style = self.rng.choice(["map", "sum", "sum", "in place", "two sums", "scratch"])
         if style == "map":
             value = self.term(indices)
@@ -165,8 +168,9 @@ class Kernel:
     def directives(self):
         rng = self.rng
         lines = ["-tasks"] * (rng.random() < 0.6)
-        lines += [f"-copy {port}" for port in ["a", "state", "out"] if rng.random() < 0.3]
-        lines.append(f"-loop {rng.choice(self.chains[-1][:2])} -block {rng.choice([2, 3, 4])}")
+        copies = 0 if self.is_rowwise else 0.5
+        lines += [f"-copy {port}" for port in ["a", "state", "out"] if rng.random() < copies]
+        lines.append(f"-loop {self.last_rows} -block {rng.choice([2, 3, 4])}")
         for chain in self.chains:
             if rng.random() < 0.6:
                 lines.append(f"-loop {chain[0]} -order {'/'.join(rng.sample(chain, len(chain)))}")
