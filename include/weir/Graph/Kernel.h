@@ -38,7 +38,7 @@ struct LoopInfo {
   /// 0 asks for a full unroll.
   std::optional<uint64_t> unrollFactor;
   bool flattenOff = false;
-  /// Made by the reuse pass, to feed the loop after it.
+  /// A loop that `planReuse` added to run a reuse buffer for the loop after it.
   bool isHelper = false;
   std::optional<uint64_t> maxTripsHint;
   std::vector<DependenceFact> dependences;
@@ -111,7 +111,7 @@ struct TaskInfo {
   std::vector<const TaskInfo *> after;
   /// Set for a pipelined function: what holds of its calls, seen as the iterations of a loop.
   LoopInfo *calls = nullptr;
-  /// Of its function and its region.
+  /// The pragmas of the task's function and of its dataflow region.
   Pragmas pragmas;
 };
 
@@ -171,10 +171,10 @@ struct Kernel {
   unsigned floatAddLatency = 0;
   /// As `TaskInfo::calls`, for a pipelined function that is in no task or loop.
   LoopInfo *calls = nullptr;
-  /// Of the top function, and of the functions that are inlined straight into it.
+  /// The pragmas of the top function, and of the functions that are inlined straight into it.
   Pragmas topPragmas;
-  /// Arguments that no call may have, since a loop would run past the end of an array: those for
-  /// which no extent of one entry is negative.
+  /// Conditions under which a loop would run past the end of an array, so that no call may meet
+  /// one. A condition holds for the arguments that make all of its extents non-negative.
   std::vector<std::vector<Extent>> overruns;
 
   /// Arguments in order, then the result if there is one.

@@ -100,7 +100,7 @@ struct Extent {
   std::vector<Term> terms;
   /// The sum is divided by this, rounding down, and clamped to the declared size.
   int64_t divisor = 1;
-  /// For a part: it is 0 where its sum is negative, and 1 elsewhere.
+  /// Makes one of `parts` a comparison: 0 where its sum is negative, and 1 elsewhere.
   bool isTest = false;
 };
 
@@ -155,7 +155,7 @@ struct Port {
   /// For each source dimension, or empty. Banks are named `rtlName_i_j`, with one index for
   /// each split dimension; a word's address is row-major in what remains.
   std::vector<Split> splits;
-  /// For a streamed array that is cut at run time: the size of each dimension. Else empty.
+  /// For a streamed array whose size is set at run time: the size of each dimension. Else empty.
   std::vector<Extent> extents;
   /// Data can end the loop over this streamed array: it moves only up to the last element used.
   bool endsEarly = false;

@@ -75,7 +75,7 @@ struct Memory {
   bool allowsAutomaticBanking = true;
   /// An explicitly unrolled loop reaches a subscript, which asks for banks rather than reuse.
   bool isIndexedByUnroll = false;
-  /// Its words live on as loop variables. No operation names it, but the report still does.
+  /// Its words have become loop variables. No operation uses it, but the report still lists it.
   bool isPromoted = false;
   Reuse reuse = Reuse::Automatic;
   /// `impl=` of `bind_storage`, such as "bram"; or empty.
@@ -108,13 +108,13 @@ struct Channel {
   uint64_t depth = 2;
   std::optional<uint64_t> requestedDepth;
   Sizing sizing = Sizing::Default;
-  /// Its words pass a memory from one task to another, so its depth is part of the meaning.
+  /// A semaphore: its tokens pass a memory from one task to another, so its depth must not change.
   bool handsOver = false;
   /// For an array of streams: its members, row-major. Operations on it take one flat
   /// subscript, until unrolling resolves them to the members.
   std::vector<Channel *> members;
   Pragmas pragmas;
-  /// The source declares it as a stream. Weir made any other, and answers for its depth.
+  /// The source declares it as a stream. weir made any other, and must prove its depth safe.
   bool isDeclared = false;
   /// Keeps its words between calls.
   bool isStatic = false;

@@ -29,7 +29,7 @@ enum class Severity { Remark, Warning, Error };
 
 struct Diagnostic {
   Severity severity = Severity::Error;
-  /// Stable, kebab-case; printed in brackets and listed in the manual.
+  /// Stable and kebab-case. It must be listed in lib/Support/DiagnosticNames.def.
   std::string name;
   Location location;
   std::string message;
