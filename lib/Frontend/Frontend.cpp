@@ -73,8 +73,11 @@ void noteLastingStreams(Lifting &lifting, const Importer &importer, const Object
         const Loop *scope =
             importer.loopAround(*llvm::findDVRDeclares(&local).front()->getParent());
         scopes[channel] = scope;
-        for (const Channel *member : channel->members)
+        channel->isLoopLocal = scope != nullptr;
+        for (Channel *member : channel->members) {
           scopes[member] = scope;
+          member->isLoopLocal = channel->isLoopLocal;
+        }
       }
   walkNested(kernel.body->top, [&](Op &region, llvm::ArrayRef<Loop *> nest) {
     if (!region.is(Opcode::Dataflow) || nest.empty())

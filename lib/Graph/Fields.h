@@ -50,7 +50,8 @@ WEIR_FIELDS(Memory, (name, element, dimensions, role), location, isSigned, port,
             requestedSplits, allowsAutomaticBanking, isIndexedByUnroll, isPromoted, reuse,
             storageImpl, requestedDepth, storage, readLatency, isReset, replacement, pragmas);
 WEIR_FIELDS(Channel, (name, element, depth), location, port, requestedDepth, sizing, handsOver,
-            members, pragmas, isDeclared, isStatic, isSerialized, safeDepth, vitisMargin);
+            members, pragmas, isDeclared, isStatic, isLoopLocal, dropsLeftovers, isSerialized,
+            safeDepth, vitisMargin);
 WEIR_FIELDS(LoopInfo, (name), indexName, location, pipelinePragma, requestedII, pipelineOff,
             unrollPragma, unrollFactor, flattenOff, isHelper, maxTripsHint, dependences, absorbed,
             knownTrips, isLeftToFlatten, pragmas, copies, repeatsCall, plainSums);

@@ -118,6 +118,11 @@ struct Channel {
   bool isDeclared = false;
   /// Keeps its words between calls.
   bool isStatic = false;
+  /// It is declared inside a loop, so the source makes it afresh in each iteration.
+  bool isLoopLocal = false;
+  /// Its reader may stop short of what is written. C++ drops those words with the stream, and so
+  /// does the FIFO, once its reader or the call has ended.
+  bool dropsLeftovers = false;
   /// It belongs to tasks that the source runs side by side and weir runs in sequence.
   bool isSerialized = false;
   /// A depth at which it cannot be the cause of a deadlock: all the words of one run of its region.

@@ -104,7 +104,7 @@ Bits Block::finishPorts(Circuit &circuit, Bits starts, Bits isFinishing) {
   for (AxiLite &slave : slaves)
     slave.addWindows(circuit.memories);
   outcomes = circuit.memories.finish(starts);
-  const Bits areStreamsEmpty = circuit.channels.finish();
+  const Bits areStreamsEmpty = circuit.channels.finish(isFinishing);
   const Bits areStoresSettled = circuit.masters.finish();
   netlist.location = {};
   netlist.beginSection("The end of a call");

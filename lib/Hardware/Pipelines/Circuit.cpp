@@ -15,6 +15,14 @@ namespace {
 
 bool isBarrier(const Op *op) { return op->is(Opcode::Loop) || op->is(Opcode::Dataflow); }
 
+size_t countReads(const Region &region, const Channel &channel) {
+  size_t count = 0;
+  walk(region, [&](const Op &op) {
+    count += op.channel == &channel && (op.is(Opcode::Read) || op.is(Opcode::CanRead)) ? 1 : 0;
+  });
+  return count;
+}
+
 } // namespace
 
 std::string describePlace(const std::string &name, Location location) {
@@ -136,6 +144,7 @@ Bits Circuit::buildPipeline(const Loop &loop, Bits enters, Bits runs) {
 /// The body ends in straight-line code, if only an empty cycle, in which the next values are there.
 Bits Circuit::buildOuterLoop(const Loop &loop, Bits enters, Bits runs) {
   const Bits begins = netlist.wire(loop.info->name + "_begins", 1);
+  const llvm::SaveAndRestore inside(isInLoop, true);
   const llvm::ArrayRef<Op *> body = loop.body;
   const size_t tailSize = llvm::find_if(llvm::reverse(body), isBarrier) - body.rbegin();
   Segment &tail = buildRun(body.take_back(tailSize), buildRegion(body.drop_back(tailSize), begins));
@@ -187,6 +196,11 @@ Bits Circuit::buildDataflow(const Op &op, Bits go) {
     }
     const Bits finishes = buildRegion(task->body, launches);
     const Bits ends = outlivesCall ? starts : finishes;
+    if (!isInLoop)
+      for (const Channel *channel : usedChannels(task->body))
+        if (channel->dropsLeftovers &&
+            countReads(task->body, *channel) == countReads(kernel.body->top, *channel))
+          channels.noteReaderEnd(*channel, hasEnded.at(&info));
     netlist.update(hasEnded.at(&info), ~allEnded & (hasEnded.at(&info) | ends));
   }
   return op.tasks.empty() ? enters : allEnded | (enters & ~isWanted);

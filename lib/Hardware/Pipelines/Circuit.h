@@ -41,6 +41,7 @@ private:
   Bits buildDataflow(const Op &op, Bits go);
   void updateVariable(const Carried &carried, Bits enters, Bits next, Bits advances);
 
+  bool isInLoop = false;
   std::vector<std::unique_ptr<Segment>> runSegments;
   llvm::DenseMap<const Op *, Segment *> runOf;
   llvm::DenseMap<const Op *, Bits> steadyValues;

@@ -71,6 +71,9 @@ Channels::Channels(Netlist &target, const Kernel &source, const Device &device)
 Queue Channels::addQueue(const Channel &channel, uint64_t depth, uint64_t spare,
                          const Device &device) {
   const Stream &in = outlet(channel).stream;
+  if (channel.dropsLeftovers && spare == 0)
+    return buildQueue(channel.name, in, depth, device,
+                      drops[&channel] = netlist.wire(channel.name + "_drops", 1));
   const Queue queue = buildQueue(channel.name, in, depth + spare, device);
   if (spare == 0)
     return queue;
@@ -141,7 +144,7 @@ void Channels::addOutputPort(const Port &port, Stream stream) {
         stream.data.slice(field.bitOffset, field.bits).resize(field.signalBits, field.isSigned));
 }
 
-Bits Channels::finish() {
+Bits Channels::finish(Bits isFinishing) {
   netlist.beginSection("The operations on each stream");
   for (const Channel *channel : usedChannels(kernel.body->top)) {
     const llvm::SaveAndRestore purpose(netlist.purpose, Purpose(channel));
@@ -149,6 +152,10 @@ Bits Channels::finish() {
       inlet(*channel).close();
     if (outlets.contains(channel))
       outlet(*channel).close();
+    if (drops.contains(channel))
+      netlist.drive(drops.at(channel), readerEnds.contains(channel)
+                                           ? isFinishing | readerEnds.at(channel)
+                                           : isFinishing);
   }
   addProbes();
   return ~anyOf(netlist, leaving);

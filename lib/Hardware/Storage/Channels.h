@@ -16,8 +16,11 @@ public:
     return rooms.contains(&channel) ? rooms.at(&channel) : outlet(channel).stream.ready;
   }
 
+  /// Says that nothing will read the channel again in this call while `hasEnded` holds.
+  void noteReaderEnd(const Channel &channel, Bits hasEnded) { readerEnds[&channel] = hasEnded; }
+
   /// Connects the operations. Returns whether every word for the ports has left the design.
-  Bits finish();
+  Bits finish(Bits isFinishing);
 
 private:
   void addInputPort(const Port &port, const Channel &channel);
@@ -31,6 +34,9 @@ private:
   std::map<const Channel *, Outlet> outlets;
   std::map<const Channel *, Bits> levels;
   std::map<const Channel *, Bits> rooms;
+  /// For each FIFO that drops its leftovers: when it does.
+  std::map<const Channel *, Bits> drops;
+  std::map<const Channel *, Bits> readerEnds;
   std::vector<Bits> leaving;
 };
 

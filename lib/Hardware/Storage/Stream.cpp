@@ -13,16 +13,23 @@ Bits successor(Bits pointer, uint64_t depth) {
   return select(equal(pointer, depth - 1), pointer.like(0), next);
 }
 
+/// As `Netlist::update`, but `clears` sets the register to zero.
+void updateOrClear(Bits reg, Bits next, Bits enable, Bits clears) {
+  if (!clears)
+    return reg->owner->update(reg, next, enable);
+  reg->owner->update(reg, select(clears, reg.like(0), next), enable ? enable | clears : enable);
+}
+
 /// The oldest word of a ring buffer.
-Bits buildRing(const std::string &name, Bits word, Bits push, Bits pop, Bits emptiesNow,
+Bits buildRing(const std::string &name, Bits word, Bits push, Bits pop, Bits emptiesNow, Bits drops,
                uint64_t depth, const Device &device) {
   Netlist &netlist = *word->owner;
   if (depth == 1)
     return netlist.delay(name + "_word", word, push);
   const Bits tail = netlist.state(name + "_tail", indexBits(depth));
   const Bits head = netlist.state(name + "_head", indexBits(depth));
-  netlist.update(tail, successor(tail, depth), push);
-  netlist.update(head, successor(head, depth), pop);
+  updateOrClear(tail, successor(tail, depth), push, drops);
+  updateOrClear(head, successor(head, depth), pop, drops);
   const Bits stored = netlist.wire(name + "_stored", word.width());
   Ram ram{.name = name + "_words",
           .width = word.width(),
@@ -47,7 +54,8 @@ Stream Stream::of(const std::string &name, Bits valid, Bits data) {
   return {valid, data, valid->owner->wire(name + "_ready", 1)};
 }
 
-Queue buildQueue(const std::string &name, const Stream &in, uint64_t depth, const Device &device) {
+Queue buildQueue(const std::string &name, const Stream &in, uint64_t depth, const Device &device,
+                 Bits drops) {
   Netlist &netlist = *in.valid->owner;
   const Bits level = netlist.state(name + "_level", indexBits(depth + 1));
   const Bits hasWord = netlist.state(name + "_has_word");
@@ -58,10 +66,11 @@ Queue buildQueue(const std::string &name, const Stream &in, uint64_t depth, cons
   const Bits push = (in.valid & ~isFull).named(name + "_push");
   const Bits pop = out.moves().named(name + "_pop");
   const Bits emptiesNow = ~hasWord | (pop & equal(level, 1));
-  countUpAndDown(level, push, pop);
-  netlist.update(hasWord, push | ~emptiesNow);
-  netlist.update(isFull, ~pop & (isFull | (push & equal(level, depth - 1))));
-  out.data = buildRing(name, in.data, push, pop, emptiesNow, depth, device).named(name + "_out");
+  countUpAndDown(level, push, pop, drops);
+  updateOrClear(hasWord, push | ~emptiesNow, {}, drops);
+  updateOrClear(isFull, ~pop & (isFull | (push & equal(level, depth - 1))), {}, drops);
+  out.data =
+      buildRing(name, in.data, push, pop, emptiesNow, drops, depth, device).named(name + "_out");
   return {out, level};
 }
 
@@ -85,9 +94,9 @@ Stream buildStage(const std::string &name, const Stream &in) {
   return out;
 }
 
-void countUpAndDown(Bits counter, Bits up, Bits down) {
+void countUpAndDown(Bits counter, Bits up, Bits down, Bits clears) {
   const Bits step = select(up, counter.like(1), ~counter.like(0));
-  counter->owner->update(counter, counter + step, up ^ down);
+  updateOrClear(counter, counter + step, up ^ down, clears);
 }
 
 Ram::Style usualStyle(uint64_t depth, unsigned width, const Device &device) {

@@ -23,8 +23,10 @@ struct Queue {
 };
 
 /// A show-ahead FIFO of exactly `depth` words. A word can be read, and its place written again,
-/// from the next cycle on; no path leads through it.
-Queue buildQueue(const std::string &name, const Stream &in, uint64_t depth, const Device &device);
+/// from the next cycle on; no path leads through it. While `drops` holds, if given, it is emptied
+/// and takes every word.
+Queue buildQueue(const std::string &name, const Stream &in, uint64_t depth, const Device &device,
+                 Bits drops = {});
 
 /// Two registers that cut every path and keep the full rate. It is empty while not valid.
 Stream buildSlice(const std::string &name, const Stream &in);
@@ -33,7 +35,7 @@ Stream buildSlice(const std::string &name, const Stream &in);
 Stream buildStage(const std::string &name, const Stream &in);
 
 /// Adds one where `up` holds and takes one away where `down` does.
-void countUpAndDown(Bits counter, Bits up, Bits down);
+void countUpAndDown(Bits counter, Bits up, Bits down, Bits clears = {});
 
 /// Where a RAM of this shape belongs if nobody asked.
 Ram::Style usualStyle(uint64_t depth, unsigned width, const Device &device);

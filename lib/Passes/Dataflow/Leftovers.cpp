@@ -1,8 +1,9 @@
-// C++ drops the unread words of a local stream at the end of its scope. A FIFO keeps them, so they
-// block its writer or reach the next call.
+// C++ drops the unread words of a local stream at the end of its scope. In a FIFO they would block
+// the writer or reach the next call.
 #include "Leftovers.h"
 
 #include "weir/Analysis/Polynomial.h"
+#include "weir/Analysis/Trips.h"
 #include "weir/Analysis/Uses.h"
 
 #include <fmt/format.h>
@@ -56,18 +57,30 @@ bool mayBeLeftWithWords(const Kernel &kernel, const Traffic &traffic, const Traf
 
 } // namespace
 
-void warnOfLeftovers(const Kernel &kernel, const Traffic &traffic, PassContext &context) {
+void handleLeftovers(const Kernel &kernel, const Traffic &traffic, PassContext &context) {
+  // A task that never ends uses its streams across calls, and overlapping calls share them.
+  llvm::DenseSet<const Channel *> lasting;
+  walk(kernel.body->top, [&](const Op &op) {
+    for (const Task *task : op.tasks)
+      if (isFreeRunning(*task))
+        lasting.insert_range(usedChannels(task->body));
+  });
   for (const Traffic::Link &link : traffic.links) {
     Channel &fifo = *link.channel;
-    if (!fifo.isDeclared || fifo.isStatic || fifo.sizing == Channel::Sizing::Observed ||
-        !link.writer.op || !link.reader.op || !mayBeLeftWithWords(kernel, traffic, link))
+    if (!fifo.isDeclared || fifo.isStatic || !link.writer.op || !link.reader.op)
+      continue;
+    const bool isBalanced = traffic.isComplete && link.certainty() == Certainty::Fixed &&
+                            link.writer.words == link.reader.words;
+    fifo.dropsLeftovers = !isBalanced && !lasting.contains(&fifo) && kernel.schedule().callII == 0;
+    if ((fifo.dropsLeftovers && !fifo.isLoopLocal) || fifo.sizing == Channel::Sizing::Observed ||
+        !mayBeLeftWithWords(kernel, traffic, link))
       continue;
     if (fifo.sizing == Channel::Sizing::Proved)
       fifo.sizing = Channel::Sizing::Observed;
     context.diagnostics.report(
         warning("fifo-depth-unproved", link.reader.op->location,
                 fmt::format("{} may leave words in stream '{}', which then block its writer or "
-                            "reach the next call",
+                            "reach its next use",
                             link.certainty() == Certainty::Data ? "some data" : "some arguments",
                             fifo.name))
             .note(link.writer.op->location, "written here")

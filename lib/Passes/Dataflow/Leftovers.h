@@ -5,8 +5,9 @@
 
 namespace weir::dataflow {
 
-/// Depths are proved for streams that are read to the end. Withdraws that proof, with a warning,
-/// from each local stream whose reader visibly may stop short of what was written.
-void warnOfLeftovers(const Kernel &kernel, const Traffic &traffic, PassContext &context);
+/// Marks the local streams whose FIFOs must drop unread words. That happens once a call, which is
+/// too late for one that is declared in a loop: it gets a warning if its reader visibly may stop
+/// short.
+void handleLeftovers(const Kernel &kernel, const Traffic &traffic, PassContext &context);
 
 } // namespace weir::dataflow

@@ -172,7 +172,7 @@ void preventDeadlock(const Kernel &kernel, const Traffic &traffic,
   for (const std::vector<unsigned> &links : groups)
     guarantor.secure(links);
   guarantor.warnOfGivenDepths();
-  warnOfLeftovers(kernel, traffic, context);
+  handleLeftovers(kernel, traffic, context);
 }
 
 } // namespace weir::dataflow

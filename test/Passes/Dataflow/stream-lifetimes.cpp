@@ -6,8 +6,8 @@
 // RUN: %weir verify %s --top ringed -o %t --set n=3 --stall 20
 // RUN: %weir compile %s --top marked -o %t 2>&1 | FileCheck %s --check-prefix=QUIET
 // RUN: %weir compile %s --top bounded -o %t 2>&1 | FileCheck %s --check-prefix=QUIET
-// RUN: %weir compile %s --top searched -o %t 2>&1 | FileCheck %s --check-prefix=DATA
-// RUN: %weir compile %s --top primed -o %t 2>&1 | FileCheck %s --check-prefix=ARGUMENTS
+// RUN: %weir verify %s --top abandoned -o %t --set n=5 --stall 20 2>&1 | FileCheck %s --check-prefix=RIGHT
+// RUN: %weir compile %s --top repeated -o %t 2>&1 | FileCheck %s --check-prefix=LOOP
 #include <cassert>
 #include <hls_stream.h>
 
@@ -42,18 +42,15 @@ void marked(Stream &in, Stream &out) {
     out.write(word = words.read());
 }
 
-// DATA: warning: some data may leave words in stream 'words', {{.*}} [fifo-depth-unproved]
-// DATA-NOT: proved depth
 void searched(Stream &in, Stream &out) {
 #pragma HLS dataflow
   Stream words;
   for (int i = 0; i < 8; ++i)
     words.write(in.read());
-  for (int i = 0, word = 1; i < 8 && word != 0; ++i)
+  for (int i = 0, word = 1; i < 8 && word % 4 != 0; ++i)
     out.write(word = words.read());
 }
 
-// ARGUMENTS: warning: some arguments may leave words in stream 'line', {{.*}} [fifo-depth-unproved]
 void primed(Stream &in, Stream &out, int n) {
   Stream line;
   for (int i = 0; i < 4; ++i)
@@ -62,6 +59,28 @@ void primed(Stream &in, Stream &out, int n) {
     line.write(in.read());
     out.write(line.read());
   }
+}
+
+void halved(Stream &in, Stream &out, int n) {
+#pragma HLS dataflow
+  Stream words;
+  for (int i = 0; i < n; ++i)
+    words.write(in.read());
+  for (int i = 0; i < n / 2; ++i)
+    out.write(words.read());
+}
+
+// Data, a preamble and an argument each leave words that the next call must not see.
+void abandoned(Stream &in, Stream &out, int n) {
+  searched(in, out);
+  primed(in, out, n);
+  halved(in, out, n);
+}
+
+// LOOP: warning: some arguments may leave words in stream 'line', {{.*}} [fifo-depth-unproved]
+void repeated(Stream &in, Stream &out, int n) {
+  for (int i = 0; i < 2; ++i)
+    primed(in, out, n);
 }
 
 // Only a static says in which iterations the writer runs ahead.
