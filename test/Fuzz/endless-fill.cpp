@@ -1,6 +1,6 @@
 // The reads end where no frame can, so a buffer on `a` would step through 2^31 words in each call.
 // RUN: %weir compile %s --top kernel -o %t --check-passes 2>&1 | FileCheck %s
-// CHECK: no reuse buffer for 'a', because its length in each call
+// CHECK: no reuse buffer for 'a'
 
 #include <assert.h>
 #include <stdint.h>

@@ -27,6 +27,12 @@ size_t countOps(const Kernel &kernel, llvm::function_ref<bool(const Op &)> isWan
   return count;
 }
 
+bool polls(const Region &region) {
+  bool found = false;
+  walk(region, [&](const Op &op) { found |= op.is(Opcode::CanRead) || op.is(Opcode::CanWrite); });
+  return found;
+}
+
 bool isOnlyOne(const Kernel &kernel, const Op &transfer) {
   return countOps(kernel, [&](const Op &op) {
            return op.channel == transfer.channel && op.opcode == transfer.opcode;
@@ -59,8 +65,11 @@ bool mayBeLeftWithWords(const Kernel &kernel, const Traffic &traffic, const Traf
 
 void handleLeftovers(const Kernel &kernel, const Traffic &traffic, PassContext &context) {
   // A task that never ends uses its streams across calls, and overlapping calls share them.
+  // A task that polls may end before a word arrives that it would have seen in C++.
   llvm::DenseSet<const Channel *> lasting;
-  walk(kernel.body->top, [&](const Op &op) {
+  bool hasPollingTask = false;
+  walk(kernel.body->top, [&](Op &op) {
+    hasPollingTask |= op.is(Opcode::Dataflow) && polls({&op});
     for (const Task *task : op.tasks)
       if (isFreeRunning(*task))
         lasting.insert_range(usedChannels(task->body));
@@ -71,7 +80,8 @@ void handleLeftovers(const Kernel &kernel, const Traffic &traffic, PassContext &
       continue;
     const bool isBalanced = traffic.isComplete && link.certainty() == Certainty::Fixed &&
                             link.writer.words == link.reader.words;
-    fifo.dropsLeftovers = !isBalanced && !lasting.contains(&fifo) && kernel.schedule().callII == 0;
+    fifo.dropsLeftovers =
+        !isBalanced && !hasPollingTask && !lasting.contains(&fifo) && kernel.schedule().callII == 0;
     if ((fifo.dropsLeftovers && !fifo.isLoopLocal) || fifo.sizing == Channel::Sizing::Observed ||
         !mayBeLeftWithWords(kernel, traffic, link))
       continue;

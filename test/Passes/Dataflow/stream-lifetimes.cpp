@@ -7,6 +7,8 @@
 // RUN: %weir compile %s --top marked -o %t 2>&1 | FileCheck %s --check-prefix=QUIET
 // RUN: %weir compile %s --top bounded -o %t 2>&1 | FileCheck %s --check-prefix=QUIET
 // RUN: %weir verify %s --top abandoned -o %t --set n=5 --stall 20 2>&1 | FileCheck %s --check-prefix=RIGHT
+// RUN: grep -q words_drops %t/rtl/abandoned.sv
+// RUN: %weir compile %s --top polled -o %t && not grep words_drops %t/rtl/polled.sv
 // RUN: %weir compile %s --top repeated -o %t 2>&1 | FileCheck %s --check-prefix=LOOP
 #include <cassert>
 #include <hls_stream.h>
@@ -75,6 +77,17 @@ void abandoned(Stream &in, Stream &out, int n) {
   searched(in, out);
   primed(in, out, n);
   halved(in, out, n);
+}
+
+// The reader may look before the word is there, and must then find it in the next call.
+void polled(Stream &in, Stream &out) {
+#pragma HLS dataflow
+  Stream words;
+  [&] { words.write(in.read()); }();
+  [&] {
+    if (!words.empty())
+      out.write(words.read());
+  }();
 }
 
 // LOOP: warning: some arguments may leave words in stream 'line', {{.*}} [fifo-depth-unproved]
