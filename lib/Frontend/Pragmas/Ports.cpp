@@ -318,7 +318,9 @@ private:
       requests[&port].readLatency = log.readLatency(use);
     const bool isAddressed =
         port.protocol == Protocol::AxiMaster || port.protocol == Protocol::Memory;
-    if (isAddressed && port.shape.empty())
+    const bool mayLeaveElement = port.passing == Passing::Pointer && requests[&port].use.stray &&
+                                 (isStreaming(port) || port.protocol == Protocol::AxiLite);
+    if ((isAddressed || mayLeaveElement) && port.shape.empty())
       port.shape = {port.passing == Passing::Pointer ? 0U : 1U};
     if (!port.shape.empty() && port.shape.front() == 0)
       port.shape.front() = log.count(use, "depth", 0).value_or(0);
@@ -568,7 +570,11 @@ private:
     checkAddress(port, request.use);
     keepVolatile(port, request);
     if (!port.shape.empty() && port.shape.front() == 0 && port.protocol != Protocol::AxiMaster)
-      refuseUnknownSize(port, "declare it as an array, or add depth= to its interface pragma");
+      refuseUnknownSize(port,
+                        request.use.reach == PortUse::Reach::Members
+                            ? "declare it as a reference if it is one element, and else add "
+                              "depth= to its interface pragma"
+                            : "declare it as an array, or add depth= to its interface pragma");
     const bool isAxi = port.protocol == Protocol::Axis || port.protocol == Protocol::AxiLite ||
                        (port.passing == Passing::Return && !kernel.controlBundle.empty());
     const Packing packing = port.protocol == Protocol::AxiMaster
