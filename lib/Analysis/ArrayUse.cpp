@@ -139,15 +139,45 @@ std::optional<Extent> travelOf(const Access &access, size_t dimension) {
   return travel.terms.empty() ? std::nullopt : toExtent(travel);
 }
 
-/// Whether an input moves the whole sweep, as the corner of a region of interest does.
-bool startsAtInput(const Linear &subscript) {
+/// Whether an input moves every sweep, as the corner of a region of interest does. One that says
+/// how far a sweep goes, as `n` does in `a[n + i]` for `i < n`, is a length instead.
+bool startsAtInput(llvm::ArrayRef<Access *> accesses, size_t dimension) {
+  std::set<const Port *> lengths;
+  for (const Access *access : accesses)
+    if (const auto travel = travelOf(*access, dimension))
+      for (const Extent::Term &term : travel->terms)
+        if (term.coefficient > 0)
+          lengths.insert(term.factors.begin(), term.factors.end());
   const auto isInput = [](const Polynomial::Factor &each) { return each.atom->is(Opcode::Input); };
-  const Polynomial trend = trendOf(subscript);
-  const auto products = llvm::make_first_range(trend.terms);
-  return llvm::any_of(products, [&](const auto &each) { return !llvm::all_of(each, isInput); }) &&
-         llvm::any_of(products, [&](const auto &each) {
-           return !each.empty() && llvm::all_of(each, isInput);
-         });
+  const auto isLength = [&](const Polynomial::Factor &each) {
+    return lengths.contains(each.atom->port);
+  };
+  bool starts = false;
+  for (const Access *access : accesses) {
+    const Polynomial trend = trendOf(access->subscripts[dimension]);
+    const auto products = llvm::make_first_range(trend.terms);
+    if (llvm::all_of(products, [&](const auto &each) { return llvm::all_of(each, isInput); }))
+      continue;
+    starts = llvm::any_of(products, [&](const auto &each) {
+      return llvm::all_of(each, isInput) && !llvm::all_of(each, isLength);
+    });
+    if (!starts)
+      break;
+  }
+  return starts;
+}
+
+/// Whether it is no more than one input, or one product of inputs.
+bool isPlainBound(const Extent &travel) {
+  return travel.terms.size() == 1 && travel.terms.front().coefficient <= travel.divisor;
+}
+
+int64_t strideOf(llvm::ArrayRef<Sweep> sweeps) {
+  int64_t stride = 1;
+  for (const Sweep &sweep : sweeps)
+    for (const Linear::Term &term : sweep.address.front().terms)
+      stride = std::max(stride, term.coefficient);
+  return stride;
 }
 
 /// Whether a trip count is the lesser of two bounds.
@@ -161,16 +191,12 @@ bool hasTwoBounds(const Op *count, unsigned depth = 0) {
 
 /// Whether every call that runs the sweeps gets within a stride of `bound`.
 bool followsBound(IndexSets &sets, llvm::ArrayRef<Sweep> sweeps, const Size &bound) {
-  int64_t stride = 1;
-  for (const Sweep &sweep : sweeps)
-    for (const Linear::Term &term : sweep.address.front().terms)
-      stride = std::max(stride, term.coefficient);
   const Sweep &first = sweeps.front();
   const auto end = sets.endOf(sweeps);
   const Range excess =
       end ? sets.excessOf(bound, sizeOf(end->front()), {first.loops, first.guards.front()})
           : Range();
-  return !excess || excess->high < stride;
+  return !excess || excess->high < strideOf(sweeps);
 }
 
 /// Whether a narrow input is read with the other signedness than its port's, and that may matter.
@@ -480,6 +506,8 @@ Size ArrayUse::boundedSize(Extent extent, uint64_t declared) {
 
 Size ArrayUse::inferSize(size_t dimension, uint64_t declared) {
   const std::vector<Access *> accesses = allAccesses();
+  if (dimension == 0)
+    oversized.reset();
   std::optional<Extent> extent;
   for (const Access *access : accesses)
     if (!extent && (access->isStore() || !users.front().writes()))
@@ -519,10 +547,11 @@ Size ArrayUse::sizeByLoopBounds(size_t dimension, const Extent &travel, uint64_t
 Size ArrayUse::streamedSize(size_t dimension, const Extent &travel, const Size &enough,
                             uint64_t declared) {
   const std::vector<Access *> accesses = allAccesses();
-  if (llvm::any_of(accesses, [&](const Access *access) {
-        return startsAtInput(access->subscripts[dimension]);
-      }))
-    return enough;
+  // A pointer has no declared array from which to take a region.
+  if (startsAtInput(accesses, dimension) && (dimension != 0 || !isPointer(memory))) {
+    const Range excess = sets->excessOf(enough, {declared}, accesses.front()->site);
+    return excess && excess->low >= 0 ? Size{declared} : enough;
+  }
   const bool isCutShort = llvm::any_of(accesses, [](const Access *access) {
     return llvm::any_of(access->site.loops,
                         [](const Loop *loop) { return hasTwoBounds(loop->count()); });
@@ -532,9 +561,24 @@ Size ArrayUse::streamedSize(size_t dimension, const Extent &travel, const Size &
   };
   const bool hasMargin = enough.isConstant() || llvm::any_of(enough.extent->terms, isMargin);
   const std::vector<Sweep> sweeps = sweepsOver(dimension, 1);
-  if ((!hasMargin && !isCutShort) || sets->reach(sweeps, Size{declared}))
-    return enough;
   const Size bound{1, hasMargin ? travel : *enough.extent, declared};
+  // `travel` is only an estimate: subscripts that come in pieces may stay far below it.
+  const bool keepsBound =
+      isCutShort ? followsBound(*sets, sweeps, bound)
+                 : isPlainBound(travel) || sets->approach(sweeps, bound, strideOf(sweeps), {0});
+  if (!hasMargin && !isCutShort && keepsBound)
+    return enough;
+  const auto least = keepsBound ? std::optional(bound) : std::nullopt;
+  const Size size = exactSize(dimension, least, declared).value_or(enough);
+  if (!sets->approach(sweeps, size, 1, least.value_or(Size{0})))
+    oversized = dimension;
+  return sets->areEqual(size, enough) ? enough : size;
+}
+
+/// As far as any data can take the accesses, or `least`. Nothing if no extent can state that.
+std::optional<Size> ArrayUse::exactSize(size_t dimension, const std::optional<Size> &least,
+                                        uint64_t declared) {
+  const std::vector<Access *> accesses = allAccesses();
   // An empty loop over another dimension makes the whole frame empty, whatever this size is.
   std::vector<Op *> otherCounts;
   for (Loop *loop : accesses.front()->site.loops)
@@ -544,9 +588,7 @@ Size ArrayUse::streamedSize(size_t dimension, const Extent &travel, const Size &
                  trendOf(access->subscripts[dimension]).coefficientOf(loop->index) == 0;
         }))
       otherCounts.push_back(loop->count());
-  const bool keepsBound = !isCutShort || followsBound(*sets, sweeps, bound);
-  const auto end =
-      sets->endOf(sweeps, keepsBound ? std::optional(bound) : std::nullopt, otherCounts);
+  const auto end = sets->endOf(sweepsOver(dimension, 1), least, otherCounts);
   // The size is printed as an expression of the arguments.
   const auto isInteger = [](const Port *port) {
     using Kind = DataType::Kind;
@@ -554,9 +596,8 @@ Size ArrayUse::streamedSize(size_t dimension, const Extent &travel, const Size &
            llvm::is_contained({Kind::Bool, Kind::Integer, Kind::ApInt}, port->element.kind);
   };
   if (!end || !llvm::all_of(inputsOf(end->front()), isInteger))
-    return enough;
-  const Size exact = boundedSize(end->front(), declared);
-  return sets->areEqual(exact, enough) ? enough : exact;
+    return std::nullopt;
+  return boundedSize(end->front(), declared);
 }
 
 std::vector<Extent> ArrayUse::sourceExtents() const {

@@ -305,6 +305,23 @@ bool IndexSets::reach(llvm::ArrayRef<Sweep> sweeps, llvm::ArrayRef<Size> sizes) 
   });
 }
 
+bool IndexSets::approach(llvm::ArrayRef<Sweep> sweeps, const Size &size, int64_t distance,
+                         const Size &least) {
+  return solver->ask<bool>(false, [&] {
+    AffineModel &model = solver->model;
+    const isl::pw_aff end = model.valueOf(size);
+    isl::set missed = solver->inContext(end.gt_set(model.valueOf(least))).params();
+    missed = missed.intersect(solver->possibleElements(sweeps).params());
+    for (const Sweep &sweep : sweeps) {
+      const isl::set runs = AffineModel::possibly(solver->where(sweep));
+      const isl::pw_aff subscript = model.valueOf(sweep.address.front());
+      const isl::set hits = runs.intersect(subscript.add_constant(distance).ge_set(end));
+      missed = missed.subtract(AffineModel::surely(hits, AffineModel::possibly(hits)).params());
+    }
+    return missed.intersect(model.context).is_empty();
+  });
+}
+
 bool IndexSets::areEqual(const Size &a, const Size &b) {
   return solver->ask<bool>(false, [&] { return solver->arrayOf(a).is_equal(solver->arrayOf(b)); });
 }

@@ -85,6 +85,9 @@ public:
   Frame frame;
   /// The subscript at which the frame starts: negative where the source reads before a pointer.
   int64_t start = 0;
+  /// For a streamed port, the last dimension whose size may exceed both the bound of its loop and
+  /// what a call reaches.
+  std::optional<size_t> oversized;
   std::unique_ptr<IndexSets> sets;
 
 private:
@@ -106,6 +109,8 @@ private:
   Size inferSize(size_t dimension, uint64_t declared);
   Size sizeByLoopBounds(size_t dimension, const Extent &travel, uint64_t declared);
   Size streamedSize(size_t dimension, const Extent &travel, const Size &enough, uint64_t declared);
+  std::optional<Size> exactSize(size_t dimension, const std::optional<Size> &least,
+                                uint64_t declared);
   Size reachOf(size_t dimension, uint64_t declared);
   Size boundedSize(Extent extent, uint64_t declared);
 };

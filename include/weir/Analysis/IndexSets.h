@@ -73,6 +73,11 @@ public:
   /// Whether they surely touch the last element of an array of `sizes`, in every call in which they
   /// may touch any.
   bool reach(llvm::ArrayRef<Sweep> sweeps, llvm::ArrayRef<Size> sizes);
+  /// Whether the sweeps of one dimension may touch one of its last `distance` elements, in every
+  /// call in which they may touch any and `size` exceeds `least`. Their subscripts must do so
+  /// whatever the data.
+  bool approach(llvm::ArrayRef<Sweep> sweeps, const Size &size, int64_t distance,
+                const Size &least);
   /// Whether the two are equal for all inputs, once clamped at zero.
   bool areEqual(const Size &a, const Size &b);
 

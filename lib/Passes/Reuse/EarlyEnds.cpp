@@ -143,16 +143,6 @@ bool reuse::endsByArguments(const Kernel &kernel, const Memory &memory) {
   return ends && !starts;
 }
 
-bool reuse::hasUnknownReach(const Kernel &kernel, ArrayUse &use) {
-  const Size declared{usableSize(use.memory, 0)};
-  return !use.frame.isConstant() && !use.frame.isFolded &&
-         llvm::all_of(use.users.front().accesses, [&](const Access &access) {
-           const Range excess = use.sets->excessOf(use.frame.sizes.front(), declared, access.site);
-           return excess && excess->low >= 0 &&
-                  !dependsOn(kernel.body->top, access.op->subscripts().front(), isData);
-         });
-}
-
 void findEarlyEnds(Kernel &kernel, PassContext & /*context*/) {
   const Region &top = kernel.body->top;
   walkNested(top, [&](const Op &op, llvm::ArrayRef<Loop *> loops) {

@@ -7,10 +7,6 @@ namespace weir::reuse {
 /// Whether arguments decide where the loops over `memory` end, and not where they start.
 bool endsByArguments(const Kernel &kernel, const Memory &memory);
 
-/// Whether subscripts that data do not decide are so irregular that the only size known to hold
-/// them is the declared one, although arguments bound their loops.
-bool hasUnknownReach(const Kernel &kernel, ArrayUse &use);
-
 /// Whether this member of a stream's element marks the end of a packet.
 bool isTlast(const DataType::Field &field);
 

@@ -465,9 +465,8 @@ private:
     port.isWritten = isOutput;
     port.isRead = !isOutput;
     // A bound that no extent can state, such as `1 << n`, ends the stream as data would.
-    port.endsEarly |= memory.dimensions.size() == 1 && port.extents.empty() &&
-                      ((use.frame.isConstant() && endsByArguments(kernel, memory)) ||
-                       hasUnknownReach(kernel, use));
+    port.endsEarly |= use.oversized || (memory.dimensions.size() == 1 && port.extents.empty() &&
+                                        use.frame.isConstant() && endsByArguments(kernel, memory));
     // Tasks that share a port pass all of it on to each other, and so would run past TLAST.
     if (port.endsEarly && use.users.size() > 1 && llvm::any_of(port.element.fields, isTlast) &&
         !use.reachesEnd())
@@ -475,6 +474,14 @@ private:
                  fmt::format("a second task reads '{}', whose packets may end early", memory.name))
                .note(use.users[0].accesses.front().op->location, "the first reads it here")
                .help("read it in one task, which hands each beat to the others through streams"));
+    // Only one user can stop a stream, and only after its last row.
+    if (use.oversized && (use.oversized != 0 || use.users.size() > 1))
+      fail(error("stream-extent", use.users.front().accesses.front().op->location,
+                 fmt::format("cannot tell how much of dimension {} of '{}' a call moves",
+                             *use.oversized + 1, memory.name))
+               .help(fmt::format("state each dimension that arguments decide with '#pragma weir "
+                                 "extent variable={} dim=N size=EXPRESSION'",
+                                 memory.name)));
     port.endsEarly = port.endsEarly && use.users.size() == 1 &&
                      !demandOf(use, use.users.front(), 1).accesses.empty() && !use.reachesEnd();
     std::vector<BufferChoice> choices;

@@ -123,7 +123,9 @@ void flatRows(const short in[256], short out[8][16], int n, int m) {
 
 // A region of interest is taken from a whole frame.
 // CHECK-LABEL: region:
-// CHECK: in moves 14 15 16 17
+// CHECK: whole-frame-buffer
+// CHECK-NOT: {{^}}in moves
+// CHECK: out moves
 void region(const int in[16], int out[16], int n, int m) {
   STREAMS;
   for (int i = 0; i < n; ++i)
@@ -144,4 +146,38 @@ void masked(const int in[64], int out[64], int n) {
   STREAMS;
   for (int i = 0; i < n; ++i)
     out[i] = in[(i + 1) & (n - 1)] - in[i];
+}
+
+// CHECK-LABEL: halves:
+// CHECK: out moves 0 0 0 2 2 4 4 6 6 8 8
+void halves(const int in[16], int out[16], int n) {
+  STREAMS;
+  for (int i = 0; i < n / 2; ++i) {
+    out[i] = in[2 * i];
+    out[n / 2 + i] = in[2 * i + 1];
+  }
+}
+
+// CHECK-LABEL: shuffled:
+// CHECK: in moves 0 0 1 2 3 4 5 6 7 8 9
+void shuffled(const int in[16], int out[16], int n) {
+  STREAMS;
+  for (int i = 0; i < n; ++i)
+    out[i] = in[i < n / 2 ? 2 * i : std::min(2 * (n - 1 - i) + 1, n - 1)];
+}
+
+// CHECK-LABEL: mirrored:
+// CHECK: in moves {{.*}} 3 4 5 6 7 8 9{{$}}
+void mirrored(const int in[16], int out[16], int n) {
+  STREAMS;
+  for (int i = 0; i < n; ++i)
+    out[i] = in[i] - in[std::abs(i - 2)] + in[n - 1 - std::abs(n - 2 - i)];
+}
+
+// CHECK-LABEL: gathered:
+// CHECK: the loop over 'in' may end early
+void gathered(const int in[16], const uint8_t index[16], int out[16], int n) {
+  STREAMS;
+  for (int i = 0; i < n; ++i)
+    out[i] = in[i] + in[index[i]];
 }

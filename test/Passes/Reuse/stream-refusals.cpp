@@ -17,6 +17,8 @@
 // RUN: %exits 1 %{compile} overflowing | FileCheck %s --check-prefix=OVERFLOW
 // RUN: %exits 1 %{compile} packets -DENDS=1 | FileCheck %s --check-prefix=PACKETS
 // RUN: %{compile} packets -DENDS=0 --check-passes
+// RUN: %exits 1 %{compile} warped | FileCheck %s --check-prefix=WARPED
+// RUN: %{compile} warped -DSTATED --check-passes
 
 #include "Inputs/streams.h"
 
@@ -144,3 +146,15 @@ void packets(const ap_axiu<32, 0, 0, 0> in[64], int &first, int &second) {
   total<ENDS>(in, second);
 }
 #endif
+
+void warped(const int in[8][8], const uint8_t index[8], int out[8][8], int n) {
+  STREAMS;
+#ifdef STATED
+#pragma weir extent variable = in dim = 1 size = n
+#pragma weir extent variable = in dim = 2 size = 8
+#endif
+  for (int y = 0; y < n; ++y)
+    for (int x = 0; x < n; ++x)
+      // WARPED: :[[@LINE+1]]:{{.*}} error: cannot tell how much of dimension 2 of 'in' a call moves
+      out[y][x] = in[y][x] + in[y][index[x]];
+}
