@@ -195,7 +195,9 @@ void findSafeDepths(const Kernel &kernel) {
       words = llvm::SaturatingAdd(words,
                                   mostTimes(*op, llvm::ArrayRef(loops).drop_front(around.size())));
     }
-    const uint64_t words = std::min(written, read == 0 ? unbounded : read);
+    // With no reader running beside the writer, even the words that nobody reads need room.
+    const bool holdsAll = read == 0 || (channel->isDeclared && around.empty());
+    const uint64_t words = holdsAll ? written : std::min(written, read);
     if (words < channel->safeDepth.value_or(unbounded))
       channel->safeDepth = words;
   }

@@ -4,6 +4,7 @@
 // RUN: %weir verify %s --top carried -o %t --set n=4 --stall 20 2>&1 | FileCheck %s --check-prefix=RIGHT
 // RUN: %weir verify %s --top paced -o %t --set n=2 --stall 20
 // RUN: %weir verify %s --top ringed -o %t --set n=3 --stall 20
+// RUN: %weir verify %s --top unread -o %t --set n=6 2>&1 | FileCheck %s --check-prefix=RIGHT
 // RUN: %weir compile %s --top marked -o %t 2>&1 | FileCheck %s --check-prefix=QUIET
 // RUN: %weir compile %s --top bounded -o %t 2>&1 | FileCheck %s --check-prefix=QUIET
 // RUN: %weir verify %s --top abandoned -o %t --set n=5 --stall 20 2>&1 | FileCheck %s --check-prefix=RIGHT
@@ -134,4 +135,13 @@ void bounded(Stream &in, Stream &out, int n) {
       words.write(word);
   for (int i = 0; i < n; ++i)
     out.write(words.read());
+}
+
+// All the words are written before the one read.
+int unread(Stream &in, int n) {
+  assert(n <= 6);
+  Stream words;
+  for (int i = 0; i < n; ++i)
+    words.write(in.read());
+  return words.read();
 }
