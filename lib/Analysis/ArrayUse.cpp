@@ -1,6 +1,7 @@
 #include "weir/Analysis/ArrayUse.h"
 
 #include "Pitch.h"
+#include "weir/Analysis/Uses.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
@@ -137,6 +138,26 @@ std::optional<Extent> travelOf(const Access &access, size_t dimension) {
       travel.add(trendOf(formOf(loop->count())), trend.coefficientOf(loop->index).magnitude());
   travel.terms.erase(Polynomial::Product{});
   return travel.terms.empty() ? std::nullopt : toExtent(travel);
+}
+
+/// Whether the subscript follows a loop that inputs bound. It may still show no travel: the loop
+/// may count down from `n`, or a column be `(x + 1) % width`.
+bool followsInputs(const Access &access, size_t dimension) {
+  const Linear &subscript = access.subscripts[dimension];
+  const Polynomial trend = trendOf(subscript);
+  // A column such as `i % 3` fills its rows, whatever the inputs.
+  const Range range = subscript.range();
+  std::set<const Op *> sources;
+  if (dimension != 0 && (!range || range->high >= usableSize(*access.op->memory, dimension)))
+    for (const Linear::Term &term : subscript.terms)
+      forEachSource(term.atom, [&](const Op &source) { sources.insert(&source); });
+  if (llvm::any_of(sources, std::mem_fn(&Op::isEffect)))
+    sources.clear();
+  return llvm::any_of(access.site.loops, [&](const Loop *loop) {
+    return loop->isCounted() && !loop->count()->asConstant() &&
+           isIndexFunction(loop->count(), {}) &&
+           (trend.coefficientOf(loop->index) != 0 || sources.contains(loop->index));
+  });
 }
 
 /// Whether an input moves every sweep, as the corner of a region of interest does. One that says
@@ -512,8 +533,18 @@ Size ArrayUse::inferSize(size_t dimension, uint64_t declared) {
   for (const Access *access : accesses)
     if (!extent && (access->isStore() || !users.front().writes()))
       extent = travelOf(*access, dimension);
-  if (!extent)
+  if (!extent) {
+    const std::vector<Sweep> sweeps = sweepsOver(dimension, 1);
+    const auto follows = [&](const Access *access) { return followsInputs(*access, dimension); };
+    if (!isStreamed(memory) || llvm::none_of(accesses, follows) ||
+        sets->reach(sweeps, Size{declared}))
+      return {declared};
+    Size size = exactSize(dimension, std::nullopt, declared).value_or(Size{declared});
+    if (sets->approach(sweeps, size, 1, {0}))
+      return size;
+    oversized = dimension;
     return {declared};
+  }
   const Size enough = sizeByLoopBounds(dimension, *extent, declared);
   return isStreamed(memory) ? streamedSize(dimension, *extent, enough, declared) : enough;
 }

@@ -137,7 +137,13 @@ bool reuse::endsByArguments(const Kernel &kernel, const Memory &memory) {
         const Op *first = &source;
         while (first->is(Opcode::Variable))
           first = carriedOf(first).initial;
-        starts |= !first->is(Opcode::Result) && dependsOn(top, first, isInput);
+        // A counter that starts at its loop's length, to count down, is at no region's corner.
+        const auto isCorner = [&](const Op &input) {
+          return isInput(input) && !(source.is(Opcode::Variable) &&
+                                     dependsOn(top, source.loop->count(),
+                                               [&](const Op &each) { return &each == &input; }));
+        };
+        starts |= !first->is(Opcode::Result) && dependsOn(top, first, isCorner);
       });
   });
   return ends && !starts;

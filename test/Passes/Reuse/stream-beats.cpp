@@ -181,3 +181,22 @@ void gathered(const int in[16], const uint8_t index[16], int out[16], int n) {
   for (int i = 0; i < n; ++i)
     out[i] = in[i] + in[index[i]];
 }
+
+// CHECK-LABEL: downward:
+// CHECK: in moves 0 0 1 2 3 4 5 6 7 8 9
+// CHECK-NEXT: out moves 0 0 1 2 3 4 5 6 7 8 9
+void downward(const int in[16], int out[16], int n) {
+  STREAMS;
+  for (int i = n - 1; i >= 0; --i)
+    out[n - 1 - i] = in[i];
+}
+
+// CHECK-LABEL: bothEnds:
+// CHECK: the loop over 'in' may end early
+void bothEnds(const int in[16], int out[16], uint8_t n) {
+  STREAMS;
+  int left = 0;
+  int right = n - 1;
+  for (int i = 0; i < n; ++i)
+    out[i] = i & 1 ? in[right--] : in[left++];
+}

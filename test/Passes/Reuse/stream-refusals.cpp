@@ -19,6 +19,7 @@
 // RUN: %{compile} packets -DENDS=0 --check-passes
 // RUN: %exits 1 %{compile} warped | FileCheck %s --check-prefix=WARPED
 // RUN: %{compile} warped -DSTATED --check-passes
+// RUN: %exits 1 %{compile} sheared | FileCheck %s --check-prefix=SHEARED
 
 #include "Inputs/streams.h"
 
@@ -157,4 +158,12 @@ void warped(const int in[8][8], const uint8_t index[8], int out[8][8], int n) {
     for (int x = 0; x < n; ++x)
       // WARPED: :[[@LINE+1]]:{{.*}} error: cannot tell how much of dimension 2 of 'in' a call moves
       out[y][x] = in[y][x] + in[y][index[x]];
+}
+
+void sheared(const int in[8][8], int out[8][8], int n) {
+  STREAMS;
+  for (int y = 0; y < n; ++y)
+    for (int x = 0; x < n; ++x)
+      // SHEARED: :[[@LINE+1]]:{{.*}} error: {{.*}} [stream-extent]
+      out[y][x] = in[y][(x + y) % n];
 }
