@@ -70,7 +70,7 @@ def copies(build: Scenario) -> Node:
         f"std::copy({a}, {a} + {n}, {b});\n",
         f"std::copy_n({a}, {n}, {b});\n",
         f"std::reverse_copy({a}, {a} + {n}, {b});\n",
-        f"std::fill_n({b}, {n}, *{a});\n",
+        f"std::fill_n({b}, {n}, +*{a});\n",
         f"std::transform({a}, {a} + {n}, {b}, []({word} x) {{ return {step}; }});\n",
         f"*{b} = std::accumulate({a}, {a} + {n}, 1u);\n",
         f"move({a}, {a} + {n}, {b});\n",
