@@ -1,4 +1,4 @@
-"""Runs the RUN lines of each .cpp and .test file in bash. docs/contributing/testing.md explains them."""
+"""Runs the RUN lines of each .cpp and .test file in bash; see docs/contributing/testing.md."""
 
 import os
 import shlex

@@ -10,45 +10,51 @@ import random
 import re
 import subprocess
 import sys
+from typing import Any, Callable, TypeVar
 
 SIZE = 96
+T = TypeVar("T")
 
 
 class Output:
-    def __init__(self, folder):
+    def __init__(self, folder: pathlib.Path) -> None:
         self.report = json.loads((folder / "report.json").read_text())
         self.cpp = (folder / "hls/kernel.cpp").read_text()
         self.rtl = (folder / "rtl/kernel.sv").read_text()
         self.pins = set(re.findall(r"(?:input|output) +(?:\w+ +)?(?:\[.*?\] *)?(\w+)", self.rtl))
 
-    def loop(self, name):
+    def loop(self, name: str) -> Any:
         return next(each for each in self.report["loops"] if each["name"] == name)
 
-    def memories(self, name):
+    def memories(self, name: str) -> list[Any]:
         return [each for each in self.report["memories"] if each["name"].split("_")[0] == name]
 
-    def says(self, pattern):
+    def says(self, pattern: str) -> re.Match[str] | None:
         return re.search(r"#pragma HLS " + pattern + r"(?!\w)", self.cpp)
 
-    def says_in(self, head, pattern):
+    def says_in(self, head: str, pattern: str) -> re.Match[str] | None:
         """Among the pragmas that open the loop or function that `head` matches."""
         return re.search(rf"{head}[^{{]*{{\n(#pragma.*\n)*#pragma HLS {pattern}(?!\w)", self.cpp)
 
-    def has_pin(self, pattern):
+    def has_pin(self, pattern: str) -> bool:
         return any(re.fullmatch(pattern, pin) for pin in self.pins)
 
 
+Check = Callable[[Output], object]
+Choice = tuple[str, Check | None]
+
+
 class Kernel:
-    def __init__(self, seed):
+    def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.lines = ["#include <hls_stream.h>"]
-        self.checks = {}
+        self.checks: dict[int, Check | None] = {}
         (self.write_tasks if seed % 4 == 0 else self.write_loops)()
 
-    def add(self, text):
+    def add(self, text: str) -> None:
         self.lines.append(text)
 
-    def maybe(self, *choices):
+    def maybe(self, *choices: Choice) -> str:
         """Each choice is a pragma, and a test that it shows, or None if it never can."""
         if self.random.random() < 0.7:
             text, check = self.random.choice(choices)
@@ -57,21 +63,21 @@ class Kernel:
             return text
         return ""
 
-    def pick(self, *values):
+    def pick(self, *values: T) -> T:
         return self.random.choice(values)
 
-    def interface(self, port, mode, pins, options=""):
-        def check(out):
+    def interface(self, port: str, mode: str, pins: str, options: str = "") -> tuple[str, Check]:
+        def check(out: Output) -> object:
             said = out.says(f"interface mode={mode} port={port}.*")
             return out.has_pin(pins) and said and set(options.split()) <= set(said[0].split())
 
         return f"interface {mode} port={port} {options}", check
 
-    def array_port(self, port, loop):
+    def array_port(self, port: str, loop: str | None) -> None:
         latency = self.pick(2, 3, 5)
         slow = self.interface(port, "ap_memory", f"{port}_.*ce0", f"latency={latency}")
 
-        def is_slow(out):
+        def is_slow(out: Output) -> object:
             # Only a loop that is still there, and reads the port itself, must be as deep.
             depth = out.loop(loop)["depth"] if loop else None
             return slow[1](out) and (not depth or depth > latency or out.memories(port))
@@ -97,7 +103,7 @@ class Kernel:
                 (f"shared variable={port}", None),
             )
 
-    def local_array(self, name):
+    def local_array(self, name: str) -> None:
         factor, latency = self.pick(2, 4), self.pick(1, 2, 3)
         impl, style = self.pick(("bram", "block"), ("lutram", "distributed"), ("uram", "ultra"))
         binding = f"type={self.pick('ram_1p', 'ram_2p', 'ram_s2p')} impl={impl} latency={latency}"
@@ -112,7 +118,7 @@ class Kernel:
             (f"bind_storage variable={name} type=ram_2p impl=bram_ecc", None),
         )
 
-    def loop(self, name, body):
+    def loop(self, name: str, body: str) -> None:
         ii, factor = self.pick(1, 2, 3), self.pick(2, 3, 4)
         self.add(f"{name}: for (int i = 0; i < {SIZE}; ++i) {{")
         self.maybe(
@@ -133,7 +139,7 @@ class Kernel:
         )
         self.add(f"    {body}\n  }}".replace("\n", " "))
 
-    def write_loops(self):
+    def write_loops(self) -> None:
         self.add(f"void kernel(const int a[{SIZE}], int b[{SIZE}], int k, int &total) {{")
         self.array_port("a", "fill")
         self.array_port("b", None)
@@ -156,7 +162,7 @@ class Kernel:
                                      "b[i] = h += t[i] ^ t[t[i] & 63];"))
         self.add("  total = seen += h;\n}".replace("\n", " "))
 
-    def task(self, name, body):
+    def task(self, name: str, body: str) -> None:
         ii = self.pick(1, 2)
         self.add(f"static void {name}(hls::stream<int> &from, hls::stream<int> &to) {{")
         self.maybe((f"pipeline II={ii}",
@@ -166,7 +172,7 @@ class Kernel:
                    ("latency min=2", None))
         self.add(f"  static int state; {body} }}")
 
-    def write_tasks(self):
+    def write_tasks(self) -> None:
         for name in ("first", "second"):
             self.task(name, self.pick("if (!from.empty()) to.write(from.read() + state++);",
                                       "to.write(state = state * state * 3 + from.read());",
@@ -188,7 +194,7 @@ class Kernel:
         self.add("  first(x, mid); second(mid, y); }")
 
 
-def check(weir, seed, seen):
+def check(weir: str, seed: int, seen: collections.Counter[tuple[str, str]]) -> None:
     kernel = Kernel(seed)
     source = pathlib.Path(f"kernel{seed}.cpp")
     source.write_text("\n".join(kernel.lines) + "\n")
@@ -211,9 +217,9 @@ def check(weir, seed, seen):
             assert any(set(lost) <= set(each.split()) for each in repeats), f"{where} is dropped"
 
 
-def main():
+def main() -> None:
     weir, first, count = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
-    seen = collections.Counter()
+    seen: collections.Counter[tuple[str, str]] = collections.Counter()
     for seed in range(first, first + count):
         check(weir, seed, seen)
     print(sorted(seen.items()))

@@ -18,49 +18,49 @@ INTEGER_ACCUMULATORS = ["{s} ^= {t};", "{s} = {s} < {t} ? {t} : {s};", "{s} = {s
 
 
 class Kernel:
-    def __init__(self, rng):
+    def __init__(self, rng: random.Random) -> None:
         self.rng = rng
         self.type = rng.choice(["int", "short", "short", "float"])
         self.sum = "float" if self.type == "float" else "int"
-        self.lines = []
-        self.chains = []
-        self.loops = []
+        self.lines: list[str] = []
+        self.chains: list[list[str]] = []
+        self.loops: list[str] = []
         self.readable = ["a", "b"]
-        self.locals = []
+        self.locals: list[str] = []
         self.is_whole = False
-        self.last_rows = None
+        self.last_rows = ""
         self.is_streamed = rng.random() < 0.25
         # Row i of each array needs only row i of the one before, so the nests can be fused.
         self.is_rowwise = rng.random() < 0.25
 
-    def loop(self, index, trips=None):
+    def loop(self, index: str, trips: int | None = None) -> str:
         name = f"L{len(self.loops)}"
         self.loops.append(name)
         bound = trips or self.rng.choice([2, 3, 4, 5, 7] * 3 + ["(n & 7)"])
         self.lines.append(f"{name}: for (int {index} = 0; {index} < {bound}; {index}++) {{")
         return name
 
-    def subscript(self, indices):
+    def subscript(self, indices: list[str]) -> str:
         a, b = self.rng.choice(indices), self.rng.choice(indices)
         odd = [f"{SIZE - 1} - {a}", f"({a} + {b}) % {SIZE}", f"{a} / 2", "3"]
         odd += [f"{a} / 2 + {b} / 2"] if self.is_whole else [f"{a} + 1"] * 3
         return self.rng.choice([a] * 12 + odd)
 
-    def element(self, array, indices):
+    def element(self, array: str, indices: list[str]) -> str:
         row = "i" if self.is_rowwise and array in self.locals else self.subscript(indices)
         return f"{array}[{row}][{self.subscript(indices)}]"
 
-    def term(self, indices, arrays=None):
+    def term(self, indices: list[str], arrays: list[str] | None = None) -> str:
         a, b = (self.element(self.rng.choice(arrays or self.readable), indices) for _ in "ab")
         offset = self.rng.choice(indices)
         return self.rng.choice([a, f"{a} * {b}", f"{a} * {b}", f"({a} + {offset})"])
 
-    def condition(self, indices):
+    def condition(self, indices: list[str]) -> str:
         a, b = self.rng.choice(indices), self.rng.choice(indices)
         word = self.element(self.readable[0], indices)
         return self.rng.choice([f"{a} + {b} > 2", f"{a} != 1", f"{word} > 0"])
 
-    def reduction(self, name, indices, chain):
+    def reduction(self, name: str, indices: list[str], chain: list[str]) -> None:
         """Sums into `name` over one or two further loops."""
         own = list(indices)
         for index in "kl"[: self.rng.choice([1, 1, 2])]:
@@ -73,7 +73,7 @@ class Kernel:
         self.lines.append(form.format(s=name, t=self.term(own), c=self.condition(own)))
         self.lines.append("}" * (len(own) - len(indices)))
 
-    def compute(self, target, is_whole):
+    def compute(self, target: str, is_whole: bool) -> None:
         """Each element of `target` from the readable arrays."""
         self.is_whole = is_whole
         indices = self.rng.sample("ij", 2)
@@ -85,7 +85,7 @@ class Kernel:
         elif style == "in place" and target != "out":
             self.lines.append(f"{target}[i][j] = {self.term(indices)};")
             self.reduction(f"{target}[i][j]", indices, chain)
-            value = None
+            value = ""
         elif style == "scratch":
             self.lines.append(f"{self.type} row[3];")
             self.loop("k", 3)
@@ -106,7 +106,7 @@ class Kernel:
         self.lines.append("}}")
         self.chains.append(chain)
 
-    def update(self, target):
+    def update(self, target: str) -> None:
         """Updates `target` from its own elements, so that iterations may depend on each other."""
         self.is_whole = False
         indices = self.rng.sample("ijk", self.rng.choice([2, 3]))
@@ -127,13 +127,13 @@ class Kernel:
                 self.lines.append(f"{self.element(target, own)} += {value}; }}")
         self.chains.append(chain)
 
-    def stage(self):
+    def stage(self) -> None:
         target = f"t{len(self.locals)}"
         self.locals.append(target)
         self.compute(target, True)
         self.readable = [target] if self.is_rowwise else [target, target, "b"]
 
-    def steps(self):
+    def steps(self) -> None:
         self.stage()
         first = self.locals[-1]
         self.loop("t", self.rng.choice([2, 3]))
@@ -142,7 +142,7 @@ class Kernel:
         self.lines.append("}")
         self.readable = [first, "b"]
 
-    def text(self):
+    def text(self) -> str:
         for _ in range(self.rng.choice([1, 2] if self.is_rowwise else [0, 0, 1, 1, 2])):
             self.rng.choice([self.stage] * 4 + [self.steps] * (not self.is_rowwise))()
         if not self.is_rowwise and self.rng.random() < 0.4:
@@ -165,7 +165,7 @@ class Kernel:
         head += [f"{self.type} {name}{shape};" for name in self.locals]
         return "\n".join(head + self.lines + ["return total; }", ""])
 
-    def directives(self):
+    def directives(self) -> str:
         rng = self.rng
         lines = ["-tasks"] * (rng.random() < 0.6)
         copies = 0 if self.is_rowwise else 0.5
@@ -181,21 +181,21 @@ class Kernel:
         return "".join(f"set_directive_transform {line} kernel\n" for line in lines)
 
 
-def run(*command):
+def run(*command: str | Path) -> int:
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode not in (0, 4):
         raise ValueError(f"{' '.join(map(str, command))}\n{result.stderr[-900:]}")
     return result.returncode
 
 
-def compile_kernel(weir, source, *options):
+def compile_kernel(weir: str, source: Path, *options: str | Path) -> tuple[int, dict[str, int]]:
     out = source.with_suffix("")
     code = run(weir, "compile", source, "--top", "kernel", "-o", out, *options)
     report = json.loads((out / "report.json").read_text())
     return code, {"cycles": report["nominal_cycles"], **report["resources"]}
 
 
-def check(weir, folder, mode, seed):
+def check(weir: str, folder: Path, mode: str, seed: int) -> None:
     rng = random.Random(seed)
     kernel = Kernel(rng)
     source, script = folder / f"k{seed}.cpp", folder / f"k{seed}.tcl"
@@ -203,7 +203,7 @@ def check(weir, folder, mode, seed):
     if mode == "choices":
         script.write_text(kernel.directives())
         passes = "transform,optimize" if seed % 4 == 0 else "transform"
-        options = ["--passes", passes, "--check-passes", "--directives", script]
+        options = ["--passes", passes, "--check-passes", "--directives", str(script)]
         run(weir, "opt", source, "--top", "kernel", *options)
         compile_kernel(weir, source, "--directives", script)
         return
@@ -217,7 +217,7 @@ def check(weir, folder, mode, seed):
         raise ValueError(f"fit.tcl gives another design than {key}={limit}")
 
 
-def main():
+def main() -> int:
     weir, folder, mode, first, count = sys.argv[1:]
     Path(folder).mkdir(parents=True, exist_ok=True)
     failures = 0

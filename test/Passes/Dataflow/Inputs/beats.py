@@ -3,7 +3,10 @@
 import sys
 
 wanted = ("ap_clk", sys.argv[2] + "_TVALID", sys.argv[2] + "_TREADY")
-codes, before, now, beats, cycle = {}, {}, {}, [], 0
+codes: dict[str, str] = {}
+before: dict[str, bool] = {}
+now: dict[str, bool] = {}
+beats, cycle = [], 0
 for line in open(sys.argv[1]):
     words = line.split()
     if words[:1] == ["$var"] and words[4] in wanted:

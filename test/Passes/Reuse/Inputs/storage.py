@@ -17,7 +17,7 @@ from pathlib import Path
 
 def count_beats(sizes: list[str], n: int) -> int:
     values = (eval(size.replace("/", "//"), {"n": n, "m": 5}) for size in sizes)
-    return math.prod(max(value, 0) for value in values)
+    return math.prod(max(int(value), 0) for value in values)
 
 
 weir, source, folder, *beats = sys.argv[1:]
