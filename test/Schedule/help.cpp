@@ -52,7 +52,7 @@ void kernel(const int near[128], const int split[128], const int narrow[128], lo
     level = level * 0.75F + terms[i];
   }
   // CHECK: 'kept' depends
-  // CHECK-NEXT: help: shorten that computation
+  // CHECK-NEXT: '#pragma weir reduce variable=kept order=any'
   float kept = 0;
 #pragma weir reduce variable = kept order = source
   for (int i = 0; i < 64; ++i) {
