@@ -392,18 +392,27 @@ private:
       return Terms{{1, {&portAt(kernel, constantArgument(*llvm::cast<llvm::CallInst>(a), 0))}}};
     if (match(value, m_CombineOr(m_ZExtOrSExt(m_Value(a)), m_Trunc(m_Value(a)))))
       return polynomialOf(a);
+    // Calls pass a value of over 64 bits in halves, and products of ap_int soon grow that wide.
+    if (match(value,
+              m_Or(m_Shl(m_ZExt(m_Trunc(m_LShr(m_Value(a), m_SpecificInt(64)))), m_SpecificInt(64)),
+                   m_ZExt(m_Trunc(m_Deferred(a))))))
+      return polynomialOf(a);
     if (uint64_t divisor = 0; match(value, m_IDiv(m_Value(a), m_ConstantInt(divisor)))) {
       const auto sum = divisor == 0 ? std::nullopt : polynomialOf(a);
       return sum ? std::optional(Terms{{1, {}, {{*sum, static_cast<int64_t>(divisor)}}}}) : sum;
     }
-    if (auto *test = llvm::dyn_cast<llvm::ICmpInst>(value); test && test->isRelational()) {
-      const bool isGreater = llvm::ICmpInst::isGE(test->getNonStrictPredicate());
+    // The operators of ap_int spell `a >= b` as `!(a < b)`.
+    const bool isNegated = match(value, m_Not(m_Value(a)));
+    if (auto *test = llvm::dyn_cast<llvm::ICmpInst>(isNegated ? a : value);
+        test && test->isRelational()) {
+      const auto predicate = isNegated ? test->getInversePredicate() : test->getPredicate();
+      const bool isStrict = llvm::ICmpInst::isStrictPredicate(predicate);
+      const bool isGreater = llvm::ICmpInst::isGE(llvm::ICmpInst::getNonStrictPredicate(predicate));
       const auto larger = polynomialOf(test->getOperand(isGreater ? 0 : 1));
       const auto smaller = polynomialOf(test->getOperand(isGreater ? 1 : 0));
       if (!larger || !smaller)
         return std::nullopt;
-      const Terms difference{
-          {1, {}, {{*larger}}}, {-1, {}, {{*smaller}}}, {test->isStrictPredicate() ? -1 : 0}};
+      const Terms difference{{1, {}, {{*larger}}}, {-1, {}, {{*smaller}}}, {isStrict ? -1 : 0}};
       return Terms{{1, {}, {{difference, 1, true}}}};
     }
     const bool isProduct = match(value, m_Mul(m_Value(a), m_Value(b)));
