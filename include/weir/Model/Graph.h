@@ -55,30 +55,34 @@ struct Attribute {
   std::string text;
 };
 
-/// Every attribute listed here is present, whatever the opset, and no axis is negative. What later
-/// opsets pass as a constant input is an attribute, unless it is shown in brackets.
+/// A node has all the attributes listed here, whatever the opset, and no axis is negative. What
+/// later opsets pass as a constant input is an attribute, unless it is shown in parentheses.
 ///
-///   Quant(x, scale, zero point, bits)       signed, narrow, rounding_mode in capitals. Also stands
-///   for IntQuant BipolarQuant(x, scale) Trunc(x, scale, zero point, bits in, bits out)
-///   rounding_mode Trunc(x, scale, zero point, bits in, scale out, bits out)     rounding_mode,
-///   signed, narrow MultiThreshold(x, thresholds)           out_scale, out_bias, out_dtype, axis
-///   (of the channels) QuantizeLinear, DequantizeLinear(x, scale[, zero point])      axis Gemm(a,
-///   b[, c])                         alpha, beta, transA, transB Conv(x, w[, bias]) group,
-///   kernel_shape, strides, dilations, pads (all starts, then all ends) MaxPool, AveragePool the
-///   same but group; ceil_mode, count_include_pad BatchNormalization(x, scale, bias, mean,
-///   variance)            epsilon Clip                                    min, max, which may be
-///   infinite LeakyRelu, Elu, HardSigmoid             alpha; beta for the last Reshape Also stands
-///   for Flatten, Squeeze and Unsqueeze. The result has the shape Transpose perm Concat, Gather,
-///   Split                   axis Slice                                   starts, steps, for every
-///   axis. The result's shape gives the ends Pad                                     pads (all
-///   starts, then all ends), value, mode Resize                                  scales (for every
-///   axis), mode, coordinate_transformation_mode,
-///                                           nearest_mode. Also stands for Upsample
-///   DepthToSpace, SpaceToDepth              blocksize; mode for the first
-///   ReduceMean, ReduceSum, ReduceMax        axes, in rising order
-///   Softmax, LogSoftmax                     axes, in rising order
-///   ArgMax, ArgMin                          axis, select_last_index
-///   TopK                                    axis, k, largest
+/// - Quant(x, scale, zero point, bits), also for IntQuant: signed, narrow, rounding_mode (capitals)
+/// - BipolarQuant(x, scale)
+/// - Trunc(x, scale, zero point, bits in, bits out): rounding_mode
+/// - Trunc(x, scale, zero point, bits in, scale out, bits out): rounding_mode, signed, narrow
+/// - MultiThreshold(x, thresholds): out_scale, out_bias, out_dtype, axis (of the channels)
+/// - QuantizeLinear, DequantizeLinear(x, scale[, zero point]): axis
+/// - Gemm(a, b[, c]): alpha, beta, transA, transB
+/// - Conv(x, w[, bias]): group, kernel_shape, strides, dilations, pads (all starts, then all ends)
+/// - MaxPool, AveragePool: the same but group; ceil_mode, count_include_pad
+/// - BatchNormalization(x, scale, bias, mean, variance): epsilon
+/// - Clip: min, max, which may be infinite
+/// - LeakyRelu, Elu: alpha
+/// - HardSigmoid: alpha, beta
+/// - Reshape, also for Flatten, Squeeze and Unsqueeze: none, since the result has the shape
+/// - Transpose: perm
+/// - Concat, Gather, Split: axis
+/// - Slice: starts and steps, for every axis. The result's shape gives the ends
+/// - Pad: pads (all starts, then all ends), value, mode
+/// - Resize, also for Upsample: scales (for every axis), mode, coordinate_transformation_mode,
+///   nearest_mode
+/// - DepthToSpace: blocksize, mode
+/// - SpaceToDepth: blocksize
+/// - ReduceMean, ReduceSum, ReduceMax, Softmax, LogSoftmax: axes, in rising order
+/// - ArgMax, ArgMin: axis, select_last_index
+/// - TopK: axis, k, largest
 ///
 /// These have none: MatMul, GlobalAveragePool, GlobalMaxPool, Add, Sub, Mul, Div, Pow, Min, Max,
 /// Sum, PRelu, Relu, Sigmoid, Tanh, HardSwish, Neg, Abs, Sign, Floor, Ceil, Round, Sqrt, Exp, Log,
