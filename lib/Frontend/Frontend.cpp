@@ -73,10 +73,10 @@ void noteLastingStreams(Lifting &lifting, const Importer &importer, const Object
         const Loop *scope =
             importer.loopAround(*llvm::findDVRDeclares(&local).front()->getParent());
         scopes[channel] = scope;
-        channel->isLoopLocal = scope != nullptr;
+        channel->scope = scope ? scope->info : nullptr;
         for (Channel *member : channel->members) {
           scopes[member] = scope;
-          member->isLoopLocal = channel->isLoopLocal;
+          member->scope = channel->scope;
         }
       }
   walkNested(kernel.body->top, [&](Op &region, llvm::ArrayRef<Loop *> nest) {

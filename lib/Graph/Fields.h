@@ -50,8 +50,8 @@ WEIR_FIELDS(Memory, (name, element, dimensions, role), location, isSigned, port,
             requestedSplits, allowsAutomaticBanking, isIndexedByUnroll, isPromoted, reuse,
             storageImpl, requestedDepth, storage, readLatency, isReset, replacement, pragmas);
 WEIR_FIELDS(Channel, (name, element, depth), location, port, requestedDepth, sizing, handsOver,
-            members, pragmas, isDeclared, isStatic, isLoopLocal, dropsLeftovers, isSerialized,
-            safeDepth, vitisMargin);
+            members, pragmas, isDeclared, isStatic, scope, dropsLeftovers, isSerialized, safeDepth,
+            vitisMargin);
 WEIR_FIELDS(LoopInfo, (name), indexName, location, pipelinePragma, requestedII, pipelineOff,
             unrollPragma, unrollFactor, flattenOff, isHelper, maxTripsHint, dependences, absorbed,
             knownTrips, isLeftToFlatten, pragmas, copies, repeatsCall, plainSums);
@@ -66,7 +66,7 @@ WEIR_FIELDS(DataType, (), kind, spelling, bits, bytes, isSigned, fields, count, 
             isAxisPacket);
 WEIR_FIELDS(DataType::Field, (), name, bitOffset, byteOffset, type);
 WEIR_FIELDS(DependenceFact, (), memory, kind, distance, pragma);
-WEIR_FIELDS(Extent, (), terms, divisor, isTest);
+WEIR_FIELDS(Extent, (), terms, divisor, isTest, isStated);
 WEIR_FIELDS(Extent::Term, (), coefficient, factors, parts);
 WEIR_FIELDS(ReductionRequest, (), variable, order, pragma, isApplied);
 WEIR_FIELDS(Schedule, (slots), pipelines, callII);

@@ -102,6 +102,8 @@ struct Extent {
   int64_t divisor = 1;
   /// Makes one of `parts` a comparison: 0 where its sum is negative, and 1 elsewhere.
   bool isTest = false;
+  /// From `#pragma weir extent`, so it may include padding that the source never touches.
+  bool isStated = false;
 };
 
 enum class Protocol {

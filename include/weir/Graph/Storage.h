@@ -8,6 +8,8 @@
 
 namespace weir {
 
+struct LoopInfo;
+
 /// Values are bit vectors without a sign; operations supply it.
 struct Type {
   unsigned width = 0;
@@ -118,8 +120,8 @@ struct Channel {
   bool isDeclared = false;
   /// Keeps its words between calls.
   bool isStatic = false;
-  /// It is declared inside a loop, so the source makes it afresh in each iteration.
-  bool isLoopLocal = false;
+  /// The loop that declares it, and so makes it afresh in each iteration.
+  const LoopInfo *scope = nullptr;
   /// Its reader may stop short of what is written. C++ drops those words with the stream, and so
   /// does the FIFO, once its reader or the call has ended.
   bool dropsLeftovers = false;

@@ -161,17 +161,14 @@ std::string describeSplit(llvm::ArrayRef<Split> splits, size_t axis, uint64_t si
 std::string describeShape(const Kernel &kernel, const Port &port) {
   const std::vector<Split> requested =
       port.memory != nullptr ? port.memory->requestedSplits : std::vector<Split>{};
-  // A size that the user states may include padding, so only an inferred one is held to the bounds.
-  const bool isStated =
-      llvm::any_of(port.pragmas, [](const Pragma *pragma) { return pragma->name == "extent"; });
   std::vector<std::string> dimensions;
   for (const auto &[axis, size] : llvm::enumerate(port.shape)) {
     std::string text = fmt::format("{}, {}, {}", size, describeSplit(port.splits, axis, size),
                                    describeSplit(requested, axis, size));
     if (Numbers named; !port.extents.empty()) {
       const std::string extent = describeExtent(kernel, port.extents[axis], named);
-      text +=
-          fmt::format(", [] {{ return {}; }}, {}", extent, braced(isStated ? Numbers{} : named));
+      text += fmt::format(", [] {{ return {}; }}, {}", extent,
+                          braced(port.extents[axis].isStated ? Numbers{} : named));
     }
     dimensions.push_back('{' + text + '}');
   }

@@ -454,8 +454,7 @@ private:
     if (port->extents.empty())
       for (const uint64_t declared : port->shape)
         port->extents.push_back({{{static_cast<int64_t>(declared)}}});
-    port->extents[*dimension - 1].terms = *terms;
-    port->extents[*dimension - 1].divisor = divisor;
+    port->extents[*dimension - 1] = {*terms, static_cast<int64_t>(divisor), false, true};
   }
 
   /// The `s_axilite` bundle of whatever names none.

@@ -82,7 +82,7 @@ void handleLeftovers(const Kernel &kernel, const Traffic &traffic, PassContext &
                             link.writer.words == link.reader.words;
     fifo.dropsLeftovers =
         !isBalanced && !hasPollingTask && !lasting.contains(&fifo) && kernel.schedule().callII == 0;
-    if ((fifo.dropsLeftovers && !fifo.isLoopLocal) || fifo.sizing == Channel::Sizing::Observed ||
+    if ((fifo.dropsLeftovers && !fifo.scope) || fifo.sizing == Channel::Sizing::Observed ||
         !mayBeLeftWithWords(kernel, traffic, link))
       continue;
     if (fifo.sizing == Channel::Sizing::Proved)

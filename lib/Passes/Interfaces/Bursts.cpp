@@ -1,7 +1,7 @@
 #include "weir/Passes/Bursts.h"
 
-#include "Passes/Reuse/Movers.h"
-#include "Passes/Reuse/Normalize.h"
+#include "Passes/Reuse/Helpers/Movers.h"
+#include "Passes/Reuse/Normalize/Normalize.h"
 #include "weir/Analysis/ArrayUse.h"
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Pointers.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Plans.h"
+#include "Passes/Reuse/Buffers/Plans.h"
 
 namespace weir::reuse {
 

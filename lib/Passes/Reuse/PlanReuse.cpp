@@ -1,6 +1,6 @@
 #include "BufferChoice.h"
 #include "EarlyEnds.h"
-#include "Normalize.h"
+#include "Passes/Reuse/Normalize/Normalize.h"
 #include "weir/Graph/Pointers.h"
 #include "weir/Passes/Dataflow.h"
 #include "weir/Passes/Reuse.h"

@@ -1,7 +1,7 @@
 #include "Movers.h"
 
-#include "Editor.h"
 #include "Passes/Loops/NestPlan.h"
+#include "Passes/Reuse/Editor.h"
 
 #include <llvm/ADT/STLExtras.h>
 

@@ -1,5 +1,5 @@
-#include "Editor.h"
 #include "Normalize.h"
+#include "Passes/Reuse/Editor.h"
 #include "weir/Passes/Reuse.h"
 
 #include <llvm/ADT/STLExtras.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Editor.h"
+#include "Passes/Reuse/Editor.h"
 
 namespace weir::reuse {
 

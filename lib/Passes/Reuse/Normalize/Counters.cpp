@@ -1,5 +1,5 @@
-#include "Editor.h"
 #include "Normalize.h"
+#include "Passes/Reuse/Editor.h"
 
 #include "weir/Analysis/Polynomial.h"
 #include "weir/Analysis/Uses.h"

@@ -1,6 +1,6 @@
 #include "Normalize.h"
 
-#include "Editor.h"
+#include "Passes/Reuse/Editor.h"
 #include "weir/Analysis/Polynomial.h"
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Evaluate.h"
