@@ -38,7 +38,8 @@ concept HasFields = requires { Fields<T>::names; };
 
 WEIR_FIELDS(Kernel, (name, ports, pragmas, memories, channels, loopInfos, taskInfos, lanes, body),
             location, namespaces, symbol, typeDefinitions, sourceFiles, control, controlBundle,
-            pipelinePragma, requestedII, reductions, floatAddLatency, calls, topPragmas, overruns);
+            pipelinePragma, requestedII, reductions, floatAddLatency, calls, topPragmas, overruns,
+            cores);
 WEIR_FIELDS(Pragma, (name), options, location, settings, variable, problem, isOwn);
 WEIR_FIELDS(Pragma::Option, (), key, value, text);
 WEIR_FIELDS(Port, (name), rtlName, location, declaration, passing, protocol, element, shape, isRead,
@@ -60,8 +61,10 @@ WEIR_FIELDS(Lane, (id, count), origin);
 WEIR_FIELDS(Op,
             (opcode, type, operands, predicate, lanes, value, port, memory, channel, loop, lane,
              combiner, inBurst, text, tasks, name, isStatic),
-            id, range, isWriteBurst, pragma, location);
+            id, range, isWriteBurst, pragma, constraints, core, location);
 
+WEIR_FIELDS(Constraint, (), pragma, scope);
+WEIR_FIELDS(Core, (logic), name, latency, interval, setup, isSigned);
 WEIR_FIELDS(DataType, (), kind, spelling, bits, bytes, isSigned, fields, count, bitStride,
             isAxisPacket);
 WEIR_FIELDS(DataType::Field, (), name, bitOffset, byteOffset, type);
@@ -71,7 +74,7 @@ WEIR_FIELDS(Extent::Term, (), coefficient, factors, parts);
 WEIR_FIELDS(ReductionRequest, (), variable, order, pragma, isApplied);
 WEIR_FIELDS(Schedule, (slots), pipelines, callII);
 WEIR_FIELDS(Schedule::Pipeline, (), loop, ii, depth, limit);
-WEIR_FIELDS(Schedule::Slot, (), cycle, latency, port, multiplier);
+WEIR_FIELDS(Schedule::Slot, (), cycle, latency, port, unit);
 WEIR_FIELDS(Split, (), kind, factor);
 
 /// Calls `visit(key, field of each record)` for every field that is printed as an attribute.

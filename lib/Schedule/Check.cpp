@@ -83,7 +83,7 @@ void SegmentCheck::checkValues() const {
 void SegmentCheck::checkMultipliers() const {
   llvm::DenseSet<std::pair<unsigned, unsigned>> uses;
   for (const Op *op : ops)
-    if (const unsigned multiplier = schedule[*op].multiplier)
+    if (const unsigned multiplier = schedule[*op].unit)
       require(ii > 1 && schedule[*op].latency == 1 &&
                   uses.insert({multiplier, schedule[*op].cycle % ii}).second,
               *op, "its multiplier is taken");

@@ -30,8 +30,8 @@ private:
   void bindMultipliers(const Region &region) {
     DelayModel::Multipliers bound;
     for (const Op *op : region)
-      if (schedule[*op].multiplier != 0)
-        bound[op] = schedule[*op].multiplier;
+      if (schedule[*op].unit != 0)
+        bound[op] = schedule[*op].unit;
     delays.setMultipliers(std::move(bound));
   }
 

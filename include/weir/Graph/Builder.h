@@ -15,6 +15,7 @@ public:
   Kernel &kernel;
   /// Given to each new operation.
   Location location;
+  llvm::ArrayRef<Constraint> constraints;
   /// Whether a select of what was just compared becomes a minimum or maximum.
   bool findsExtrema = true;
 

@@ -148,6 +148,23 @@ struct ReductionRequest {
   bool isApplied = false;
 };
 
+struct Kernel;
+
+/// A kind of functional unit, such as a floating-point adder.
+struct Core {
+  std::string name;
+  /// The cycles from its operands to its result, which leaves a register.
+  unsigned latency = 1;
+  /// The fewest cycles between two operations. It is iterative if that is above 1.
+  unsigned interval = 1;
+  /// The picoseconds that it needs of the cycle in which it takes its operands.
+  unsigned setup = 0;
+  /// How integer operands and results are extended, where their widths differ from its own.
+  bool isSigned = false;
+  /// Its scheduled function. A graph's text leaves this out.
+  std::shared_ptr<const Kernel> logic;
+};
+
 struct Kernel {
   std::string name;
   /// Enclosing namespaces, outermost first.
@@ -176,6 +193,7 @@ struct Kernel {
   /// Conditions under which a loop would run past the end of an array, so that no call may meet
   /// one. A condition holds for the arguments that make all of its extents non-negative.
   std::vector<std::vector<Extent>> overruns;
+  std::vector<Core> cores;
 
   /// Arguments in order, then the result if there is one.
   std::deque<Port> ports;

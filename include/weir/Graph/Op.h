@@ -113,6 +113,14 @@ enum class Opcode : uint8_t {
 
 std::string_view nameOf(Opcode opcode);
 
+/// An `allocation` or `bind_op` pragma where it applies. Each call of its function is a `scope`.
+struct Constraint {
+  const Pragma *pragma = nullptr;
+  unsigned scope = 0;
+
+  bool operator==(const Constraint &) const = default;
+};
+
 /// One SSA value or effect. Made only by `Builder`, and not changed afterwards, except for its
 /// name. A value may be used later in its region or in regions nested there.
 struct Op {
@@ -146,6 +154,11 @@ struct Op {
   std::string_view name;
   /// The `reduce` or `bind_op` pragma of the variable that this is a value of.
   const Pragma *pragma = nullptr;
+  /// Those of the source's operation that this is, or is a part of.
+  std::vector<Constraint> constraints;
+  /// If not 0, lowering leaves it whole, and it runs on a unit of `Kernel::cores[core - 1]`.
+  /// On an iterative core it may have one operand more: a bit that says that its value is needed.
+  unsigned core = 0;
   /// The bits are congruent to a member, modulo 2^width.
   Range range;
   /// A constant, or a function of lane indices and constants alone: known per lane at compile

@@ -16,8 +16,8 @@ struct Schedule {
     unsigned latency = 0;
     /// The port of its memory's banks that a load or store uses.
     unsigned port = 0;
-    /// For a product on a time-multiplexed multiplier: its number in the segment, from 1.
-    unsigned multiplier = 0;
+    /// The functional unit that it is bound to, from 1. With 0 it has logic of its own.
+    unsigned unit = 0;
 
     bool operator==(const Slot &) const = default;
   };

@@ -134,7 +134,7 @@ bool Segment::isSteady(const Op &op) const { return !isInside(op) || steadyOps.c
 void Segment::define(const Op &op) {
   netlist.location = op.location;
   if (!op.isEffect()) {
-    if (!op.is(Opcode::DotProduct) && schedule[op].multiplier == 0 &&
+    if (!op.is(Opcode::DotProduct) && schedule[op].unit == 0 &&
         llvm::all_of(op.operands, [&](const Op *operand) { return isSteady(*operand); }))
       steadyOps.insert(&op);
     if (isWiring(op) && (steadyOps.contains(&op) || !narrows(op))) {
@@ -168,7 +168,7 @@ Segment::Value Segment::shareMultiplier(const Op &op) {
     if (earlier == schedule[op].cycle)
       isSelected = isSelected & ~occupies(later);
   const Bits product = netlist.wire(baseNameOf(op) + "_product", productWidth(op), op.lanes);
-  multipliers[schedule[op].multiplier].push_back(
+  multipliers[schedule[op].unit].push_back(
       {&op, isSelected, valuesAt(op.operands, schedule[op].cycle), product});
   return {netlist.delay(fmt::format("{}_s{}", baseNameOf(op), schedule[op].cycle + 1), product,
                         captures(schedule[op].cycle)),
@@ -181,7 +181,7 @@ void Segment::closeMultipliers() {
 }
 
 Segment::Value Segment::compute(const Op &op) {
-  if (schedule[op].multiplier != 0)
+  if (schedule[op].unit != 0)
     return shareMultiplier(op);
   if (op.is(Opcode::DotProduct))
     return cascade(op);

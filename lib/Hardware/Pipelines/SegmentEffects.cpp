@@ -10,7 +10,7 @@ namespace {
 
 bool sharePort(const Schedule &schedule, const Op &a, const Op &b) {
   if (!a.isAccess())
-    return schedule[a].multiplier == schedule[b].multiplier;
+    return schedule[a].unit == schedule[b].unit;
   return b.isAccess() && a.memory == b.memory && schedule[a].port == schedule[b].port &&
          mayShareBank(a, b);
 }
@@ -41,7 +41,7 @@ void Segment::findPortConflicts() {
     return;
   std::vector<const Op *> limited;
   for (const Op *op : shape.ops)
-    if (schedule[*op].multiplier != 0 ||
+    if (schedule[*op].unit != 0 ||
         (op->isAccess() && circuit.masters.moverOf(*op) == nullptr && !op->memory->isRegisters() &&
          !circuit.memories.isRom(*op->memory)))
       limited.push_back(op);
