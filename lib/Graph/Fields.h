@@ -49,14 +49,15 @@ WEIR_FIELDS(Port, (name), rtlName, location, declaration, passing, protocol, ele
             endsEarly, isSequential, isBram, aliasGroup, pragmas);
 WEIR_FIELDS(Memory, (name, element, dimensions, role), location, isSigned, port, isStatic, contents,
             requestedSplits, allowsAutomaticBanking, isIndexedByUnroll, isPromoted, reuse,
-            storageImpl, requestedDepth, storage, readLatency, isReset, replacement, pragmas);
+            storageImpl, requestedDepth, storage, readLatency, isReset, replacement, pragmas,
+            declaredIn);
 WEIR_FIELDS(Channel, (name, element, depth), location, port, requestedDepth, sizing, handsOver,
             members, pragmas, isDeclared, isStatic, scope, dropsLeftovers, isSerialized, safeDepth,
-            vitisMargin);
+            vitisMargin, declaredIn);
 WEIR_FIELDS(LoopInfo, (name), indexName, location, pipelinePragma, requestedII, pipelineOff,
             unrollPragma, unrollFactor, flattenOff, isHelper, maxTripsHint, dependences, absorbed,
             knownTrips, isLeftToFlatten, pragmas, copies, repeatsCall, plainSums);
-WEIR_FIELDS(TaskInfo, (name), location, after, calls, pragmas);
+WEIR_FIELDS(TaskInfo, (name), location, after, calls, pragmas, function, callee);
 WEIR_FIELDS(Lane, (id, count), origin);
 WEIR_FIELDS(Op,
             (opcode, type, operands, predicate, lanes, value, port, memory, channel, loop, lane,

@@ -28,15 +28,15 @@ uint64_t instances(const Lanes &lanes) {
 
 std::string_view nameOf(Opcode opcode) {
   static constexpr std::array names = {
-      "constant", "input",   "lane",    "index",  "variable", "result",  "add",      "sub",
-      "mul",      "udiv",    "sdiv",    "urem",   "srem",     "and",     "or",       "xor",
-      "not",      "shl",     "lshr",    "ashr",   "umin",     "umax",    "smin",     "smax",
-      "eq",       "ult",     "slt",     "select", "zext",     "sext",    "extract",  "insert",
-      "concat",   "bitcast", "fadd",    "fsub",   "fmul",     "fdiv",    "fsqrt",    "fneg",
-      "fabs",     "fmin",    "fmax",    "feq",    "flt",      "fle",     "fconvert", "sitof",
-      "uitof",    "ftosi",   "ftoui",   "dot",    "reduce",   "pack",    "pick",     "bundle",
-      "load",     "store",   "burst",   "read",   "write",    "canread", "canwrite", "assert",
-      "print",    "loop",    "dataflow"};
+      "constant", "input",    "lane",    "index",   "variable", "result", "add",     "sub",
+      "mul",      "udiv",     "sdiv",    "urem",    "srem",     "and",    "or",      "xor",
+      "not",      "shl",      "lshr",    "ashr",    "umin",     "umax",   "smin",    "smax",
+      "eq",       "ult",      "slt",     "select",  "zext",     "sext",   "extract", "insert",
+      "concat",   "argument", "bitcast", "fadd",    "fsub",     "fmul",   "fdiv",    "fsqrt",
+      "fneg",     "fabs",     "fmin",    "fmax",    "feq",      "flt",    "fle",     "fconvert",
+      "sitof",    "uitof",    "ftosi",   "ftoui",   "dot",      "reduce", "pack",    "pick",
+      "bundle",   "load",     "store",   "burst",   "read",     "write",  "canread", "canwrite",
+      "assert",   "print",    "loop",    "dataflow"};
   static_assert(names.size() == static_cast<size_t>(Opcode::Dataflow) + 1);
   return names[static_cast<size_t>(opcode)];
 }

@@ -113,6 +113,10 @@ struct TaskInfo {
   LoopInfo *calls = nullptr;
   /// The pragmas of the task's function and of its dataflow region.
   Pragmas pragmas;
+  /// The name of the source's function that it runs, or empty.
+  std::string function;
+  /// For an ordinary call that stays one: the symbol of its function. See `isCall`.
+  std::string callee;
 };
 
 /// One process of a dataflow region. It may use values from around the region, and hands on
@@ -122,6 +126,14 @@ struct Task {
   TaskInfo *info = nullptr;
   Region body;
 };
+
+/// Whether `op` is a call of a function that is not inlined: a `Dataflow` operation whose one task
+/// holds this call's own copy of the body. Calls whose copies come out equal share their hardware.
+inline bool isCall(const Op &op) {
+  return op.tasks.size() == 1 && !op.tasks.front()->info->callee.empty();
+}
+/// Whether `op` is a dataflow region, and no call.
+inline bool isRegion(const Op &op) { return op.is(Opcode::Dataflow) && !isCall(op); }
 
 /// The operations of a kernel. Passes build a new body from the old one.
 struct Body {

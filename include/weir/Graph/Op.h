@@ -66,6 +66,9 @@ enum class Opcode : uint8_t {
   Extract, ///< (word, bit offset); zeros beyond the word. Truncation is offset 0
   Insert,  ///< (word, field, bit offset); bits beyond the word are dropped
   Concat,  ///< (lowest part, ..., highest part)
+  /// (value): the same value, as a shared function gets it. Only `range` is known of it, so that
+  /// all calls of the function are built alike.
+  Argument,
   Bitcast, ///< between an integer and a float of one width
 
   FAdd,

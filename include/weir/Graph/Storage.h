@@ -92,6 +92,8 @@ struct Memory {
   /// What a pass has put in its place, or in front of it.
   Replacement replacement = Replacement::None;
   Pragmas pragmas;
+  /// For a local of a function that is not inlined: its `TaskInfo::callee`.
+  std::string declaredIn;
 
   uint64_t elements() const;
   uint64_t banks() const;
@@ -131,6 +133,8 @@ struct Channel {
   std::optional<uint64_t> safeDepth;
   /// Words that the emitted C++ adds to `depth`, since Vitis makes its own schedule.
   uint64_t vitisMargin = 0;
+  /// As `Memory::declaredIn`.
+  std::string declaredIn;
 };
 
 } // namespace weir
