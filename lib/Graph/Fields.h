@@ -46,7 +46,8 @@ WEIR_FIELDS(Port, (name), rtlName, location, declaration, passing, protocol, ele
             isWritten, promised, memory, channel, splits, extents, isRegistered, bundle,
             offsetBundle, registerOffset, outputRegisterOffset, maxReadBurst, maxWriteBurst,
             readsOutstanding, writesOutstanding, isVolatile, isReinterpreted, isAddressUsed,
-            endsEarly, isSequential, isBram, aliasGroup, pragmas);
+            endsEarly, isSequential, isBram, aliasGroup, maxBeatBits, elementsPerBeat,
+            gathersStores, pragmas);
 WEIR_FIELDS(Memory, (name, element, dimensions, role), location, isSigned, port, isStatic, contents,
             requestedSplits, allowsAutomaticBanking, isIndexedByUnroll, isPromoted, reuse,
             storageImpl, requestedDepth, storage, readLatency, isReset, replacement, pragmas,
@@ -56,7 +57,8 @@ WEIR_FIELDS(Channel, (name, element, depth), location, port, requestedDepth, siz
             vitisMargin, declaredIn);
 WEIR_FIELDS(LoopInfo, (name), indexName, location, pipelinePragma, requestedII, pipelineOff,
             unrollPragma, unrollFactor, flattenOff, isHelper, maxTripsHint, dependences, absorbed,
-            knownTrips, isLeftToFlatten, pragmas, copies, repeatsCall, plainSums);
+            knownTrips, isLeftToFlatten, pragmas, copies, repeatsCall, plainSums,
+            startsWithPrevious);
 WEIR_FIELDS(TaskInfo, (name), location, after, calls, pragmas, function, callee);
 WEIR_FIELDS(Lane, (id, count), origin);
 WEIR_FIELDS(Op,

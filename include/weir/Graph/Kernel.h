@@ -59,6 +59,8 @@ struct LoopInfo {
   bool repeatsCall = false;
   /// The floating-point variables that it only adds to, and that no `reduce` pragma names.
   std::vector<std::string> plainSums;
+  /// It starts together with the loops that stand directly before it, and shares nothing with them.
+  bool startsWithPrevious = false;
 };
 
 struct Carried {

@@ -101,9 +101,11 @@ enum class Opcode : uint8_t {
 
   // Effects. They happen in region order, and only where `predicate` holds; elsewhere their
   // result is unspecified. All lanes of one operation act at once.
-  Load,     ///< (subscripts...) of `memory`
-  Store,    ///< (value, subscripts...)
-  Burst,    ///< (first element, length): announces the next `inBurst` accesses of `memory`
+  Load,  ///< (subscripts...) of `memory`
+  Store, ///< (value, subscripts...)
+  /// (first element, length[, lanes of each access]): announces the next `inBurst` accesses of
+  /// `memory`.
+  Burst,
   Read,     ///< (subscripts...) blocks on `channel`; see `subscripts()`
   Write,    ///< (value, subscripts...)
   CanRead,  ///< (subscripts...) one bit: a `Read` of `channel` would not block

@@ -41,5 +41,7 @@ inline bool isStreamedPointer(const Port &port) {
 /// The bytes of one transfer on `m_axi`. An element whose size is no power of two takes several.
 inline unsigned beatBytes(const Port &port) { return port.element.bytes & -port.element.bytes; }
 inline unsigned beatsPerElement(const Port &port) { return port.element.bytes / beatBytes(port); }
+/// The same as `beatBytes`, unless the port is widened.
+inline unsigned busBeatBytes(const Port &port) { return beatBytes(port) * port.elementsPerBeat; }
 
 } // namespace weir

@@ -178,6 +178,11 @@ struct Port {
   unsigned maxWriteBurst = 16;
   unsigned readsOutstanding = 16;
   unsigned writesOutstanding = 16;
+  /// `max_widen_bitwidth`, and how many elements a beat of this `m_axi` port then holds.
+  unsigned maxBeatBits = 0;
+  unsigned elementsPerBeat = 1;
+  /// The master joins single stores to consecutive elements into bursts as they come.
+  bool gathersStores = false;
   /// A `Memory` port with the pins of `mode=bram`.
   bool isBram = false;
   /// Ports with the same number other than 0 may reach the same memory.
