@@ -15,7 +15,11 @@ template <typename Number> struct ByFitKey : std::array<Number, 5> {
 };
 inline constexpr std::array<std::string_view, 5> fitKeys{"cycles", "dsp", "lut", "ff", "bram"};
 
-using FitTarget = ByFitKey<std::optional<uint64_t>>;
+struct FitTarget : ByFitKey<std::optional<uint64_t>> {
+  /// `Cycles` bounds what each further frame adds to a call. A frame is an iteration of the
+  /// outermost loops whose length is set at run time, or else a whole call.
+  bool isInterval = false;
+};
 using FitFigures = ByFitKey<uint64_t>;
 
 /// What the search chose, and why.
@@ -29,6 +33,8 @@ struct FitResult {
   };
 
   FitTarget target;
+  /// The cycles from one frame to the next, if the target speaks of those.
+  std::optional<uint64_t> interval;
   std::vector<Decision> decisions;
   /// What keeps the design from being faster, or empty.
   std::string limit;
