@@ -66,7 +66,7 @@ WEIR_FIELDS(Op,
              combiner, inBurst, text, tasks, name, isStatic),
             id, range, isWriteBurst, pragma, constraints, core, location);
 
-WEIR_FIELDS(Constraint, (), pragma, scope);
+WEIR_FIELDS(Constraint, (), pragma, scope, around);
 WEIR_FIELDS(Core, (logic), name, latency, interval, setup, isSigned);
 WEIR_FIELDS(DataType, (), kind, spelling, bits, bytes, isSigned, fields, count, bitStride,
             isAxisPacket);

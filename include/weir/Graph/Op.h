@@ -122,6 +122,8 @@ std::string_view nameOf(Opcode opcode);
 struct Constraint {
   const Pragma *pragma = nullptr;
   unsigned scope = 0;
+  /// The loops around that call. Unrolling one of them multiplies a limit.
+  std::vector<const LoopInfo *> around;
 
   bool operator==(const Constraint &) const = default;
 };
