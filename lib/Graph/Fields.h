@@ -59,7 +59,8 @@ WEIR_FIELDS(LoopInfo, (name), indexName, location, pipelinePragma, requestedII, 
             unrollPragma, unrollFactor, flattenOff, isHelper, maxTripsHint, dependences, absorbed,
             knownTrips, isLeftToFlatten, pragmas, copies, repeatsCall, plainSums,
             startsWithPrevious);
-WEIR_FIELDS(TaskInfo, (name), location, after, calls, pragmas, function, callee);
+WEIR_FIELDS(TaskInfo, (name), location, after, calls, pragmas, function, callee,
+            startsWithPrevious);
 WEIR_FIELDS(Lane, (id, count), origin);
 WEIR_FIELDS(Op,
             (opcode, type, operands, predicate, lanes, value, port, memory, channel, loop, lane,

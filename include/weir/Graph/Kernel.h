@@ -59,7 +59,8 @@ struct LoopInfo {
   bool repeatsCall = false;
   /// The floating-point variables that it only adds to, and that no `reduce` pragma names.
   std::vector<std::string> plainSums;
-  /// It starts together with the loops that stand directly before it, and shares nothing with them.
+  /// It starts with the loops and calls that stand directly before it, and shares nothing with
+  /// them.
   bool startsWithPrevious = false;
 };
 
@@ -119,6 +120,8 @@ struct TaskInfo {
   std::string function;
   /// For an ordinary call that stays one: the symbol of its function. See `isCall`.
   std::string callee;
+  /// For a call, as `LoopInfo::startsWithPrevious`.
+  bool startsWithPrevious = false;
 };
 
 /// One process of a dataflow region. It may use values from around the region, and hands on
@@ -133,6 +136,10 @@ struct Task {
 /// holds this call's own copy of the body. Calls whose copies come out equal share their hardware.
 inline bool isCall(const Op &op) {
   return op.tasks.size() == 1 && !op.tasks.front()->info->callee.empty();
+}
+inline bool startsWithPrevious(const Op *op) {
+  return op->is(Opcode::Loop) ? op->loop->info->startsWithPrevious
+                              : isCall(*op) && op->tasks.front()->info->startsWithPrevious;
 }
 /// Whether `op` is a dataflow region, and no call.
 inline bool isRegion(const Op &op) { return op.is(Opcode::Dataflow) && !isCall(op); }
