@@ -14,6 +14,7 @@ find_library(WEIR_CLANG_LIBRARY clang-cpp HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_P
 find_library(WEIR_ISL_LIBRARY isl REQUIRED)
 find_path(WEIR_TCL_HEADERS tcl.h PATH_SUFFIXES tcl8.6 tcl REQUIRED)
 find_library(WEIR_TCL_STUBS NAMES tclstub8.6 tclstub REQUIRED)
+find_path(WEIR_PROTOZERO_HEADERS protozero/pbf_reader.hpp REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
