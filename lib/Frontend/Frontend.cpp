@@ -61,39 +61,42 @@ bool spansIterations(const Channel &stream, const Op &region, const Loop &loop) 
   return spans;
 }
 
-/// Later passes take a region to end with its streams empty, unless they are static. One that is
-/// declared outside a loop around the region outlives it too.
-void noteLastingStreams(Lifting &lifting, const Importer &importer, const Objects &objects,
-                        const Kernel &kernel) {
-  llvm::DenseMap<const Channel *, const Loop *> scopes;
+/// Sets `Channel::scope`, and returns the streams that are local variables.
+llvm::DenseSet<const Channel *> noteStreamScopes(Lifting &lifting, const Importer &importer,
+                                                 const Objects &objects) {
+  llvm::DenseSet<const Channel *> locals;
   for (llvm::Instruction &local : lifting.top.getEntryBlock())
     if (const Object *object = objects.find(local);
         object && llvm::findDVRDeclares(&local).size() == 1)
       for (auto [key, channel] : object->channels) {
         const Loop *scope =
             importer.loopAround(*llvm::findDVRDeclares(&local).front()->getParent());
-        scopes[channel] = scope;
         channel->scope = scope ? scope->info : nullptr;
-        for (Channel *member : channel->members) {
-          scopes[member] = scope;
+        for (Channel *member : channel->members)
           member->scope = channel->scope;
-        }
+        locals.insert(channel);
+        locals.insert_range(channel->members);
       }
+  return locals;
+}
+
+/// Later passes take a region to end with its streams empty, unless they are static. One that is
+/// declared outside a loop around the region outlives it too.
+void noteLastingStreams(const Kernel &kernel, const llvm::DenseSet<const Channel *> &locals) {
   walkNested(kernel.body->top, [&](Op &region, llvm::ArrayRef<Loop *> nest) {
     if (!region.is(Opcode::Dataflow) || nest.empty())
       return;
     for (Channel *stream : usedChannels({&region})) {
-      const auto scope = scopes.find(stream);
       const auto usesIn = [&](const Region &ops) {
         size_t uses = 0;
         walk(ops, [&](const Op &op) { uses += op.channel == stream ? 1 : 0; });
         return uses;
       };
       // One that is also used outside the region is seen to outlive it.
-      if (scope == scopes.end() || usesIn({&region}) != usesIn(kernel.body->top))
+      if (!locals.contains(stream) || usesIn({&region}) != usesIn(kernel.body->top))
         continue;
       for (const Loop *loop : llvm::reverse(nest)) {
-        if (loop == scope->second)
+        if (loop->info == stream->scope)
           break;
         stream->isStatic |= spansIterations(*stream, region, *loop);
       }
@@ -164,10 +167,11 @@ std::unique_ptr<Kernel> lift(Program &program, llvm::Module &module, const Signa
   importer.run();
   applyPragmas(lifting, importer, objects, log);
   noteFreshArrays(lifting, importer, objects);
+  const auto localStreams = noteStreamScopes(lifting, importer, objects);
   removeDeadCode(*kernel->body);
   formTasks(*kernel, importer.spans, importer.generatedLoops);
   findRoms(*kernel);
-  noteLastingStreams(lifting, importer, objects, *kernel);
+  noteLastingStreams(*kernel, localStreams);
   finishPorts(*kernel, importer);
   finishAliases(*kernel, aliased);
   if (importer.hasFreeTasks && needsNoCalls(*kernel))

@@ -55,7 +55,22 @@ struct Thread {
 class Interpreter::Machine {
 public:
   Machine(const Kernel &run, Interpreter &owner)
-      : kernel(run), options(owner), values(run.body->ops.size()), indices(run.lanes.size()) {}
+      : kernel(run), options(owner), values(run.body->ops.size()), indices(run.lanes.size()) {
+    llvm::DenseMap<const Channel *, const Loop *> scopes;
+    walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> nest) {
+      if (!op.channel || !op.channel->scope)
+        return;
+      const auto *found = std::ranges::find(nest, op.channel->scope, &Loop::info);
+      // A loop that has moved into each of its tasks no longer bounds the stream's life.
+      const Loop *scope = found != nest.end() ? *found : nullptr;
+      if (const auto [entry, isNew] = scopes.try_emplace(op.channel, scope); entry->second != scope)
+        entry->second = nullptr;
+    });
+    for (const auto [stream, scope] : scopes) {
+      declaredIn[scope].push_back(stream);
+      llvm::append_range(declaredIn[scope], stream->members);
+    }
+  }
 
   void call(PortData &data) {
     contents.beginCall(kernel, data);
@@ -318,6 +333,8 @@ private:
       if (++steps > options.stepLimit)
         refuse("step-limit", *loop->op,
                fmt::format("'{}' still runs after {} steps", loop->info->name, options.stepLimit));
+      for (const Channel *stream : declaredIn.lookup(loop))
+        contents.queue(*stream).clear();
       const bool repeats = at(loop->repeat).isOne() && !loop->info->repeatsCall;
       assign(*loop, &Carried::variable, &Carried::next);
       frame.next = 0;
@@ -417,6 +434,8 @@ private:
   Interpreter &options;
   Contents contents;
   std::map<std::pair<const Memory *, uint64_t>, APInt> beforePointers;
+  /// The streams that end with each iteration of a loop.
+  llvm::DenseMap<const Loop *, std::vector<const Channel *>> declaredIn;
   std::vector<Value> values;
   /// The present index along each lane, by id.
   std::vector<unsigned> indices;

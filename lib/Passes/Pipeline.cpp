@@ -29,8 +29,12 @@ constexpr Pass optimizations[] = {
     {"check-bounds", checkBounds},
     // A loop that data can end is no longer visible once it is unrolled.
     {"early-ends", findEarlyEnds},
+    // Nor is the loop that declares a stream.
+    {"drain", drainStreams},
     // What follows sees the accesses of one iteration side by side.
     {"unroll", unrollLoops, false, Phase::Source, Phase::Unrolled},
+    // Only now is it known which member of an array of streams is meant.
+    {"drain-members", drainStreams},
     // A subscript that only seems to vary would reach every bank.
     {"constant-variables", foldConstantVariables},
     // Later passes compare subscripts dimension by dimension.

@@ -22,6 +22,15 @@
 
 namespace weir {
 
+/// Empties a stream that is declared in a loop at the end of each iteration, unless its two ends
+/// are proved to move equally many words. Within one task it counts the words that are left.
+/// Between two, the writer marks the end:
+///
+///     before   dataflow { { ... write @s } { ... read @s } }
+///     after    dataflow { { ... write @s; write @s, mark } { ... read @s; do read @s until mark }
+///     }
+void drainStreams(Kernel &kernel, PassContext &context);
+
 /// Turns the tasks of each dataflow region, which so far mean what they would if run in order,
 /// into processes that can run at once.
 ///

@@ -20,6 +20,7 @@ using namespace rates;
 /// The budget, in steps. A branch on data can double the number of paths, so it costs more.
 constexpr int64_t maxEffort = 100'000;
 constexpr int64_t effortPerGuess = 16;
+constexpr int64_t symbolsPerEffort = 4;
 constexpr size_t longestPath = 20'000;
 /// How many earlier steps like the present one are tried as the start of a period.
 constexpr unsigned mostPeriodsTried = 16;
@@ -288,9 +289,14 @@ void Prover::step(Path::Choices choices) {
   const Thread &kernel = node.state.threads.front();
   if ((path.guesses != 0 || (kernel.isActive && kernel.block == 0)) && wasVisited(node))
     return;
-  for (const size_t index : llvm::reverse(widenedNodes))
+  int64_t revisits = 0;
+  for (const size_t index : llvm::reverse(widenedNodes)) {
     if (isWithin(node, nodes[index]))
       return;
+    revisits += nodes[index].place == node.place ? 1 : 0;
+  }
+  // A path that widens again and again gains a symbol each time, which every comparison pays for.
+  effort -= revisits * revisits / symbolsPerEffort;
   widenIfPeriodic(node);
   push(std::move(node));
 }

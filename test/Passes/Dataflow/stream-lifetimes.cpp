@@ -91,10 +91,18 @@ void polled(Stream &in, Stream &out) {
   }();
 }
 
-// LOOP: warning: some arguments may leave words in stream 'line', {{.*}} [fifo-depth-unproved]
+// Counters alone decide, and a sample shows that they disagree.
+// LOOP: warning: some arguments may leave words in stream 'words', {{.*}} [fifo-depth-unproved]
 void repeated(Stream &in, Stream &out, int n) {
-  for (int i = 0; i < 2; ++i)
-    primed(in, out, n);
+  for (int frame = 0; frame < 2; ++frame) {
+#pragma HLS dataflow
+    Stream words;
+    for (int i = 0; i < n; ++i)
+      words.write(in.read());
+    for (int i = 0; i < n; ++i)
+      if (i % 3 != 0)
+        out.write(words.read());
+  }
 }
 
 // Only a static says in which iterations the writer runs ahead.
