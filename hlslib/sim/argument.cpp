@@ -186,7 +186,11 @@ void Argument::failStray(const char *verb, int64_t offset) const {
 void Argument::checkRead(const Span &span) const {
   if (span.begin < readable().begin)
     failStray("reads", span.begin);
-  if (span.end > std::max(readable().end, footprint.touched.end))
+  // Where the type has rows, one element proves that its whole row exists.
+  int64_t row = port.bytes;
+  for (size_t axis = 1; axis < port.shape.size(); ++axis)
+    row *= static_cast<int64_t>(port.shape.begin()[axis].size);
+  if (span.end > std::max((readable().end + row - 1) / row * row, footprint.touched.end))
     failStray("reads", span.end - 1);
 }
 

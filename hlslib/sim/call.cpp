@@ -97,7 +97,9 @@ void studyFootprints() {
     outcome().outrunsRecord |=
         hasUnknownSize(port) && (touched.begin < 0 || touched.end > mostMeasuredBytes);
     outcome().outrunsRecord |= port.isAddressUsed;
-    if (port.passing == Passing::Pointer && port.shape.size() == 0 && !port.isUnbounded &&
+    // The design needs no port for reads whose values cancel.
+    const bool isUsed = port.isRead || !argument.footprint.written.isEmpty();
+    if (port.passing == Passing::Pointer && port.shape.size() == 0 && !port.isUnbounded && isUsed &&
         (touched.begin < 0 || touched.end > port.bytes))
       fail({"port-too-small",
             format("%s reaches %s[%" PRId64 "] in call %" PRIu64 ", but the port holds one element",

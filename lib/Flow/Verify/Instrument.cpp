@@ -83,6 +83,11 @@ private:
       access(call.getArgOperandUse(0), call.getArgOperand(2), (compares ? 0 : writeFlag) | order);
       return;
     }
+    if (name == "strlen" && callee->isDeclaration()) {
+      llvm::Use &text = call.getArgOperandUse(0);
+      Value *length = builder.CreateCall(callee, untagged(text));
+      return access(text, builder.CreateAdd(length, builder.getInt64(1)), readFlag);
+    }
     for (llvm::Use &argument : call.args()) {
       if (!isSuspect(argument))
         continue;
