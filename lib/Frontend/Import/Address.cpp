@@ -8,6 +8,8 @@ namespace weir::frontend {
 namespace {
 
 constexpr unsigned subscriptBits = 32;
+/// Spans any object in memory, and leaves room for 64-bit sums of subscripts.
+constexpr unsigned offsetBits = 56;
 /// More targets in one object are merged into one, at the price of their subscripts.
 constexpr size_t maxTargets = 8;
 
@@ -245,6 +247,8 @@ private:
     // One spare bit keeps a small overrun visible.
     flat = build.resize(flat, array.count != 0 ? llvm::Log2_64(array.bytes / unit) + 2
                                                : std::max(flat->width(), subscriptBits));
+    if (mayBeNegative(*flat, array.count))
+      flat = build.resize(flat, std::min(flat->width(), offsetBits));
     // The quotient must round down, so a negative number is first raised by whole elements.
     const unsigned width = flat->width();
     llvm::APInt raise(width + 1, 0);

@@ -35,6 +35,8 @@ private:
 /// Creates the ports from the signature and the `interface` pragmas. Returns their packed words.
 std::vector<const Shape *> createPorts(Lifting &lifting, Objects &objects, PragmaLog &log,
                                        const PortDefaults &defaults);
+/// Applies `#pragma weir extent` to the port that it names, which may be null.
+void setExtent(const PragmaUse &use, Port *port, PragmaLog &log);
 /// Sets what depends on how the body uses each port.
 void finishPorts(Kernel &kernel, const Importer &importer);
 

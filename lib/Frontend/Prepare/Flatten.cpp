@@ -3,6 +3,7 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -25,6 +26,24 @@ void dropUsedLists(llvm::Module &module) {
       used->eraseFromParent();
 }
 
+/// Takes the exits of a loop that are sure to be taken in its first iteration. `loop-deletion`
+/// would only make the way back unreachable, which leaves any inner loop without an end.
+struct TakeFirstExits : llvm::PassInfoMixin<TakeFirstExits> {
+  static llvm::PreservedAnalyses run(llvm::Loop &loop, llvm::LoopAnalysisManager & /*analyses*/,
+                                     llvm::LoopStandardAnalysisResults &known,
+                                     llvm::LPMUpdater & /*updater*/) {
+    llvm::SmallVector<llvm::BasicBlock *> exiting;
+    loop.getExitingBlocks(exiting);
+    for (llvm::BasicBlock *block : exiting)
+      if (auto *branch = llvm::dyn_cast<llvm::BranchInst>(block->getTerminator());
+          branch && !loop.isInnermost() && known.LI.getLoopFor(block) == &loop &&
+          known.SE.getExitCount(&loop, block, llvm::ScalarEvolution::ConstantMaximum)->isZero())
+        branch->setCondition(llvm::ConstantInt::getBool(block->getContext(),
+                                                        !loop.contains(branch->getSuccessor(0))));
+    return llvm::PreservedAnalyses::all();
+  }
+};
+
 class PassRunner {
 public:
   PassRunner() {
@@ -33,6 +52,12 @@ public:
     builder.registerFunctionAnalyses(functions);
     builder.registerLoopAnalyses(loops);
     builder.crossRegisterProxies(loops, functions, callGraphs, modules);
+    builder.registerPipelineParsingCallback(
+        [](llvm::StringRef name, llvm::LoopPassManager &passes, auto /*inner*/) {
+          if (name == "first-exits")
+            passes.addPass(TakeFirstExits());
+          return name == "first-exits";
+        });
   }
 
   void run(llvm::Function &function, llvm::StringRef pipeline) {
@@ -193,7 +218,7 @@ void flatten(Lifting &lifting) {
   passes.run(top, std::string("lower-expect,lower-constant-intrinsics,") + tidy);
   unsigned rounds = 0;
   do
-    passes.run(top, std::string("loop(loop-deletion),") + tidy + ",adce");
+    passes.run(top, std::string("loop(first-exits,loop-deletion),") + tidy + ",adce");
   while (++rounds < maxRounds && resolveMore(lifting));
   closeSwitches(top);
   narrowPhis(top);

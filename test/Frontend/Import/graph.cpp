@@ -8,6 +8,9 @@
 // RUN: %{lift} words | FileCheck %s --check-prefix=WORDS
 // RUN: %{lift} chain | FileCheck %s --check-prefix=CHAIN
 // RUN: %{lift} late | FileCheck %s --check-prefix=LATE
+// RUN: %{lift} unentered | FileCheck %s --check-prefix=UNENTERED
+// RUN: %weir compile %s -o %t --top mirrored --check-passes
+#include <algorithm>
 #include <ap_int.h>
 #include <hls_stream.h>
 
@@ -111,4 +114,24 @@ void late(hls::stream<Beat<3>> &in, hls::stream<Beat<3>> &out) {
   hls::stream<Beat<3>> between;
   forward(in, between);
   forward(between, out);
+}
+
+// The loop inside one that is never entered must not be left without an end.
+// UNENTERED-NOT: loop @
+// UNENTERED: store @result
+void unentered(unsigned seed, int &result, const int table[4]) {
+  int sum = 1;
+  for (int i = 0; i < static_cast<unsigned char>(seed + seed) % 2; ++i) {
+    int tries = 0;
+    do
+      sum += table[tries % 4];
+    while (++tries < 6 && sum != 0);
+  }
+  result = sum;
+}
+
+// A 64-bit offset that may be negative is divided into elements and parts of them.
+void mirrored(const unsigned long *words, short *halves, unsigned char n) {
+  const short *first = reinterpret_cast<const short *>(words) + 2;
+  std::reverse_copy(first, first + (n / 16), halves);
 }
