@@ -18,6 +18,10 @@ struct PortDefaults {
   std::map<std::string, unsigned> masterOptions;
 };
 
+/// Which functions with several calls stay functions: none; those that a pragma names or that are
+/// too large to copy; or also any other that is large.
+enum class KeptCalls { None, Needed, Large };
+
 struct SourceOptions {
   std::vector<std::string> files;
   /// One more source, held in memory; may be empty.
@@ -35,6 +39,7 @@ struct SourceOptions {
   /// Further words for the compiler, for some of `files`. They never reach a testbench.
   std::map<std::string, std::vector<std::string>> fileFlags;
   PortDefaults portDefaults;
+  KeptCalls keptCalls = KeptCalls::Needed;
   /// Where `ap_int.h` and its family are.
   std::string libraryFolder;
 };

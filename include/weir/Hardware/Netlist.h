@@ -222,6 +222,8 @@ public:
   std::deque<Instance> blocks;
   std::vector<Message> messages;
   std::vector<std::string> sections = {""};
+  /// The operations that it was built from, if those are not the kernel's own: see `Calls.h`.
+  std::unique_ptr<Body> foldedBody;
   /// Given to each new net.
   Location location;
   Purpose purpose;
