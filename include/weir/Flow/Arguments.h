@@ -23,6 +23,9 @@ struct SourceArguments {
   std::string device = "xcup";
   std::string part;
   std::string fit;
+  /// For a model: `[PORT=]TYPE`, and the bits of TDATA.
+  std::vector<std::string> inputTypes;
+  std::string streamWidth;
   std::string maxMemory = "2GiB";
   bool strict = false;
   bool writeIp = false;
@@ -34,6 +37,9 @@ struct SourceArguments {
   std::string depfile;
   std::string depfileTarget;
 };
+
+/// Whether a source is an ONNX model, by its name.
+bool isModelFile(const std::string &file);
 
 /// The shortest command-line words that give these arguments.
 std::vector<std::string> wordsOf(const SourceArguments &arguments);
@@ -54,6 +60,7 @@ struct VerifyArguments {
   std::optional<unsigned> memoryLatency;
   std::optional<uint64_t> maxCycles;
   std::optional<unsigned> calls;
+  std::optional<unsigned> frames;
   std::string timeout;
 };
 

@@ -6,6 +6,8 @@
 
 namespace weir {
 
+struct ImportedModel;
+
 /// Checks and converts what the user typed. Fails with `ExitCode::Usage`.
 CompileOptions compileOptionsFrom(const SourceArguments &arguments);
 VerifyOptions verifyOptionsFrom(const VerifyArguments &arguments);
@@ -22,6 +24,9 @@ struct Compiled {
   Files files;
   /// One screen for a terminal.
   std::string summary;
+  /// Those that were given, with a model's kernel as the source.
+  CompileOptions options;
+  std::shared_ptr<const ImportedModel> model;
 };
 
 /// Builds the design, applies `--strict` and writes the output folder. Prints only diagnostics.

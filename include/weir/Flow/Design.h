@@ -6,9 +6,18 @@
 
 namespace weir {
 
+struct ModelOptions {
+  std::string file;
+  /// `TYPE` or `PORT=TYPE`.
+  std::vector<std::string> inputTypes;
+  std::optional<unsigned> streamBits;
+};
+
 /// The options of every command that takes sources.
 struct CompileOptions {
   SourceOptions source;
+  /// If set, `source` has no files until the model is imported.
+  std::optional<ModelOptions> model;
   std::string outputFolder;
   Device device;
   Budget budget;

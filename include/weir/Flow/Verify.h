@@ -18,8 +18,8 @@ struct VerifyOptions {
   /// How often valid and ready are withheld: 0 to 99.
   unsigned stallPercent = 0;
   uint64_t seed = 1;
-  /// Some of "source", "hls" and "rtl".
-  std::vector<std::string> stages = {"source", "hls", "rtl"};
+  /// Some of "source", "hls", "rtl" and "model", which only a model has.
+  std::vector<std::string> stages = {"source", "hls", "rtl", "model"};
   /// Verilog to test in place of weir's own, or empty.
   std::string rtlFolder;
   bool trace = false;
@@ -29,6 +29,8 @@ struct VerifyOptions {
   std::vector<std::string> saves;
   /// Calls made without a testbench; 0 lets weir choose.
   unsigned calls = 0;
+  /// Random frames for a model; 0 lets weir choose.
+  unsigned frames = 0;
   /// Cycles from an `m_axi` request to its answer.
   unsigned memoryLatency = 64;
   /// Cycles after which one call counts as a hang; 0 derives that from the native run.

@@ -113,6 +113,8 @@ struct Graph {
   /// Without those that have an initializer. A first dimension that the file leaves open is 1.
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
+  /// The files of external data that were read.
+  std::set<std::string> dataFiles;
 
   /// How a message starts that is about a node: `net.onnx: node 'conv1' (Conv)`.
   std::string describe(const Node &node) const;
