@@ -201,6 +201,9 @@ struct Kernel {
   BlockProtocol control = BlockProtocol::Handshake;
   /// The `s_axilite` bundle that holds the control bits, or empty for pins.
   std::string controlBundle;
+  /// From a project's `config_rtl`: the reset is active low even without AXI, and restores statics.
+  bool hasLowReset = false;
+  bool resetsStatics = false;
   /// `#pragma HLS pipeline` on the top function, and its II.
   const Pragma *pipelinePragma = nullptr;
   std::optional<unsigned> requestedII;
