@@ -327,16 +327,20 @@ std::vector<uint64_t> Prover::run() {
 std::optional<std::vector<uint64_t>> proveDepths(const Kernel &kernel,
                                                  llvm::ArrayRef<Channel *> channels) {
   Network network(kernel, channels);
-  // Tasks in lockstep are safe whatever their counters hold, and without those the states are few.
-  for (const unsigned widest : {64, 1}) {
+  const auto prove = [&](unsigned widest) -> std::optional<std::vector<uint64_t>> {
     network.widestTracked = widest;
     try {
       return Prover(network).run();
     } catch (const GaveUp &) {
-      continue;
+      return std::nullopt;
     }
-  }
-  return std::nullopt;
+  };
+  // Tasks in lockstep are safe whatever their counters hold, and without those the states are few.
+  const auto coarse = prove(1);
+  if (coarse && std::ranges::equal(*coarse, network.links, {}, {}, &Channel::depth))
+    return coarse;
+  const auto exact = prove(64);
+  return exact ? exact : coarse;
 }
 
 } // namespace weir
