@@ -8,9 +8,13 @@ namespace weir::rates {
 namespace {
 
 Wide multiplyAdd(Wide a, Wide b, Wide addend, unsigned bits) {
-  Wide result = 0;
-  if (__builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, addend, &result) ||
-      result >= Wide{1} << bits || -result >= Wide{1} << bits)
+  // Checking a product of 128 bits is a slow library call.
+  const auto isSmall = [](Wide value) { return value == static_cast<int64_t>(value); };
+  const bool areSmall = isSmall(a) && isSmall(b);
+  Wide result = areSmall ? Wide{static_cast<int64_t>(a)} * static_cast<int64_t>(b) : 0;
+  if ((!areSmall && __builtin_mul_overflow(a, b, &result)) ||
+      __builtin_add_overflow(result, addend, &result) || result >= Wide{1} << bits ||
+      -result >= Wide{1} << bits)
     throw GaveUp();
   return result;
 }
