@@ -6,6 +6,7 @@
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
 #include <cmath>
 
@@ -166,6 +167,42 @@ bool followsWordForWord(const Kernel &kernel, const Op &region, const Placed &la
   return follows;
 }
 
+/// Whether each run of `later` waits for `load`, which happens once, since its value is made from
+/// the loaded one.
+bool awaitsLoad(const Op &region, const Placed &later, const Op &load,
+                llvm::DenseSet<const Channel *> &tried) {
+  // An effect that may have been skipped proves nothing.
+  const auto hasHappened = [&](const Op &effect) {
+    const bool isAround = llvm::is_contained(later.task->body, &effect) ||
+                          llvm::any_of(later.loops, [&](const Loop *loop) {
+                            return llvm::is_contained(loop->body, &effect);
+                          });
+    return isAround && (effect.predicate->isAllOnes() || effect.predicate == later.op->predicate);
+  };
+  const auto bringsLoad = [&](const Op &read) {
+    if (!read.is(Opcode::Read) || read.channel->port || read.channel->isStatic ||
+        !tried.insert(read.channel).second)
+      return false;
+    const std::vector<Placed> writes = findAll(
+        region, [&](const Op &op) { return op.is(Opcode::Write) && op.channel == read.channel; });
+    return !writes.empty() && llvm::all_of(writes, [&](const Placed &write) {
+      return awaitsLoad(region, write, load, tried);
+    });
+  };
+  llvm::SetVector<const Op *> sources;
+  sources.insert(later.op->storedValue());
+  for (size_t next = 0; next < sources.size(); ++next) {
+    const Op &source = *sources[next];
+    if (source.is(Opcode::Variable) || source.is(Opcode::Result))
+      sources.insert(carriedOf(&source).initial);
+    else if (!source.isEffect())
+      sources.insert_range(source.operands);
+    else if (hasHappened(source) && (&source == &load || bringsLoad(source)))
+      return true;
+  }
+  return false;
+}
+
 } // namespace
 
 bool isSafeInPlace(const Kernel &kernel, const Op &region, const SharedMemory &shared) {
@@ -177,10 +214,21 @@ bool isSafeInPlace(const Kernel &kernel, const Op &region, const SharedMemory &s
     return findAll(region, [&](const Op &op) { return op.is(opcode) && op.memory == &memory; });
   };
   const std::vector<Placed> stores = accesses(Opcode::Store);
+  // A word that was written outside the region does not wait for any load in it.
+  llvm::DenseSet<const Op *> inside;
+  for (const Placed &write : findAll(region, [](const Op &op) { return op.is(Opcode::Write); }))
+    inside.insert(write.op);
+  llvm::DenseSet<const Channel *> filledEarlier;
+  walk(kernel.body->top, [&](const Op &op) {
+    if (op.is(Opcode::Write) && !inside.contains(&op))
+      filledEarlier.insert(op.channel);
+  });
   return llvm::all_of(accesses(Opcode::Load), [&](const Placed &load) {
     return llvm::all_of(stores, [&](const Placed &store) {
       llvm::DenseSet<const Channel *> tried;
+      llvm::DenseSet<const Channel *> ways = filledEarlier;
       return areDisjoint(load, store) ||
+             (load.loops.empty() && awaitsLoad(region, store, *load.op, ways)) ||
              (haveSameAddresses(load, store) && neverRepeats(load) &&
               followsWordForWord(kernel, region, store, *load.op, tried));
     });
