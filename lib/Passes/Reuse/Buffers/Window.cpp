@@ -283,16 +283,81 @@ private:
       return build.bitcast(build.extract(word, place * type.width, type.width), type.isFloat);
     }
     const std::vector<int64_t> &choices = stencil.offsets[index][dimension];
-    Op *selector = nullptr;
-    if (choices.size() > 1)
-      selector = editor.valueOf(plus(access.subscripts[dimension], stencil.headOf(dimension), -1),
-                                bitsFor(choices.back() - choices.front()));
-    return choose(build, selector, choices, [&](int64_t offset) {
+    const auto valueAt = [&](int64_t offset) {
       chosen.push_back(offset);
       Op *value = valueOf(editor, index, chosen);
       chosen.pop_back();
       return value;
-    });
+    };
+    if (choices.size() == 1)
+      return valueAt(choices.front());
+    const Linear offset = plus(access.subscripts[dimension], stencil.headOf(dimension), -1);
+    Op *value = nullptr;
+    if (const auto border = findBorderTest(editor, access.site, offset, choices)) {
+      Op *ifTrue = valueAt(border->offset);
+      value = build.select(border->holds, ifTrue,
+                           valueAt(choices.front() + choices.back() - border->offset));
+    } else {
+      value = choose(build, editor.valueOf(offset, bitsFor(choices.back() - choices.front())),
+                     choices, valueAt);
+    }
+    return Builder::named(value, nameOfRead(access, chosen));
+  }
+
+  /// A test that tells apart the two offsets of a subscript, and the one for which it holds.
+  struct BorderTest {
+    Op *holds = nullptr;
+    int64_t offset = 0;
+  };
+
+  /// The test by which the source clamps the subscript is cheaper and plainer than its bits.
+  std::optional<BorderTest> findBorderTest(Editor &editor, const Site &site, const Linear &offset,
+                                           llvm::ArrayRef<int64_t> choices) const {
+    for (const Linear::Term &term : choices.size() == 2 ? offset.terms : Linear().terms) {
+      const Op &clamp = *term.atom;
+      if (clamp.is(Opcode::Select)) {
+        Op *test = clamp.operands[0];
+        const auto pairs = demand.sets->values(site, plus(formOf(test), offset, 2), 2);
+        if (pairs && pairs->size() == 2 && ((pairs->front() ^ pairs->back()) & 1) != 0)
+          return BorderTest{editor.map(test), (*pairs)[pairs->back() & 1] >> 1};
+      }
+      if (clamp.opcode < Opcode::UMin || clamp.opcode > Opcode::SMax)
+        continue;
+      const bool isSigned = clamp.is(Opcode::SMin) || clamp.is(Opcode::SMax);
+      const bool isLeast = clamp.is(Opcode::UMin) || clamp.is(Opcode::SMin);
+      for (const size_t side : {0, 1}) {
+        const Linear moving = plus(plus(offset, {0, {term}}, -1),
+                                   linearize(clamp.operands[side], isSigned), term.coefficient);
+        const Range range = isSigned ? clamp.signedRange() : clamp.unsignedRange();
+        if (!moving.isConstant() || !llvm::is_contained(choices, moving.constant) || !range ||
+            range != Linear{0, {{term.atom, term.isSigned, 1}}}.range())
+          continue;
+        Op *isClamped = editor.build.compare(isSigned ? Opcode::SLt : Opcode::ULt,
+                                             editor.map(clamp.operands[isLeast ? 1 - side : side]),
+                                             editor.map(clamp.operands[isLeast ? side : 1 - side]));
+        return BorderTest{isClamped, choices.front() + choices.back() - moving.constant};
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// `in_up_left` for `in[up][left]`. The `chosen` offsets stand for the first subscripts.
+  std::string_view nameOfRead(const Access &access, llvm::ArrayRef<int64_t> chosen) const {
+    std::string name = demand.memory->name;
+    for (const auto [dimension, subscript] : llvm::enumerate(access.subscripts)) {
+      const bool isChosen = dimension < chosen.size();
+      const Linear form =
+          isChosen ? plus(stencil.headOf(dimension), {chosen[dimension]}) : subscript;
+      if (form.terms.size() != 1)
+        continue;
+      const Op &atom = *form.terms.front().atom;
+      const std::string_view word =
+          atom.is(Opcode::Index) ? std::string_view(atom.loop->info->indexName) : atom.name;
+      name += word.empty() ? "_clamped" : '_' + std::string(word);
+      if (form.constant != 0)
+        name += (form.constant < 0 ? 'm' : 'p') + std::to_string(std::abs(form.constant));
+    }
+    return intern(name);
   }
 
   const Demand &demand;
