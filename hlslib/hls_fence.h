@@ -1,6 +1,38 @@
-// Only Vitis provides this hardware.
-#if __has_include_next(<hls_fence.h>)
-#include_next <hls_fence.h>
+// `hls::fence`, with the interface of Vitis HLS' header of this name. weir keeps all accesses of
+// the streams and array ports that any fence names in the order of the source.
+#pragma once
+
+#include "weir/detail/hide_macros.h"
+
+#include "weir/detail/basics.h"
+
+#include <initializer_list>
+
+namespace weir {
+namespace detail {
+
+struct Fenced {
+  template <class T> WEIR_INLINE Fenced(T &&object) {
+#ifdef __WEIR__
+#pragma weir fence variable = object
+    // Keeps LLVM from carrying a word of memory across the fence.
+    __asm__ volatile("" ::: "memory");
 #else
-#include "weir/detail/vendor_ip.h"
+    (void)object;
 #endif
+  }
+};
+
+} // namespace detail
+} // namespace weir
+
+namespace hls {
+
+WEIR_INLINE void fence(std::initializer_list<weir::detail::Fenced>,
+                       std::initializer_list<weir::detail::Fenced>) {}
+
+template <class... T> WEIR_INLINE void fence(T &&...objects) { fence({objects...}, {}); }
+
+} // namespace hls
+
+#include "weir/detail/restore_macros.h"

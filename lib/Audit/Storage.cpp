@@ -58,6 +58,8 @@ Verdict judgeBanks(const Pragma &pragma, const Memory &memory) {
   if (port != nullptr &&
       (port->protocol == Protocol::AxiLite || port->protocol == Protocol::AxiMaster))
     return ignored(fmt::format("'{}' is on a bus, and cannot be split", port->name));
+  if (port != nullptr && port->element.kind == DataType::Kind::Array)
+    return honouredIf(pragma.name == "array_reshape", ignored("the port is reshaped"));
   if (!memory.requestedSplits.empty() && !isRequested(pragma, memory))
     return ignored("another pragma splits the same dimension");
   if (memory.requestedSplits.empty() || !hasRequestedBanks(memory))
@@ -286,7 +288,10 @@ void judgeStorage(const Kernel &kernel, const hardware::Netlist &netlist, bool r
   for (const Port &port : kernel.ports)
     attach(withoutStorage, port.pragmas);
   for (const Pragma *pragma : withoutStorage)
-    judgeMoot(*pragma, fmt::format("'{}' needs no storage", pragma->variable), findings);
+    if (pragma->name == "fence")
+      findings.judge(*pragma, honoured());
+    else
+      judgeMoot(*pragma, fmt::format("'{}' needs no storage", pragma->variable), findings);
 }
 
 } // namespace weir::audit

@@ -30,6 +30,10 @@ void checkStrict(const Diagnostics &diagnostics, const Audit &audit) {
     if (diagnostic.name == "pragma-outside-function")
       refuse(diagnostic.location);
   for (const Diagnostic &diagnostic : diagnostics.all())
+    if (diagnostic.name == "flat-walk")
+      fail(error("out-of-bounds", diagnostic.location, "this subscript leaves its dimension")
+               .help("use one subscript for each dimension, or compile without --strict"));
+  for (const Diagnostic &diagnostic : diagnostics.all())
     if (diagnostic.name == "ii-missed")
       fail(error("strict-ii", diagnostic.location, "the II asked for here was missed")
                .help("remove the limit that the warning names, or compile without --strict"),

@@ -192,7 +192,8 @@ private:
       return;
 
     for (const Diagnostic &finding : source.undefined)
-      if (finding.name == "out-of-bounds" && !diagnostics.lowered.contains(finding.name))
+      if (finding.name == "out-of-bounds" && !diagnostics.lowered.contains(finding.name) &&
+          !isFlatWalk(finding.location))
         source.failure = finding;
     if (!source.failure && !compile.infer && hasDependencePragma())
       if (std::optional<Diagnostic> fault = findFault(compile, recordedCalls(source.calls), false);
@@ -220,6 +221,13 @@ private:
       }
     }
     workingFolder.clear();
+  }
+
+  /// The compiler has proved that such a subscript stays in its array, and has warned of it.
+  bool isFlatWalk(Location where) const {
+    return llvm::any_of(diagnostics.all(), [&](const Diagnostic &each) {
+      return each.name == "flat-walk" && each.location == where;
+    });
   }
 
   bool hasDependencePragma() const {

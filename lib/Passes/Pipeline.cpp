@@ -12,6 +12,7 @@
 #include "weir/Passes/Memories.h"
 #include "weir/Passes/NamePorts.h"
 #include "weir/Passes/Reuse.h"
+#include "weir/Passes/VitisRules.h"
 #include "weir/Support/Progress.h"
 
 #include <fmt/format.h>
@@ -25,6 +26,8 @@ constexpr bool inference = true;
 constexpr Pass optimizations[] = {
     {"name-ports", namePorts},
     {"simplify", simplify},
+    // Words and tasks are still the source's own.
+    {"vitis-rules", checkVitisRules},
     // Subscripts are still the source's own.
     {"check-bounds", checkBounds},
     // A loop that data can end is no longer visible once it is unrolled.

@@ -1,6 +1,7 @@
 #include "Problem.h"
 
 #include "weir/Analysis/Dependence.h"
+#include "weir/Graph/Fence.h"
 #include "weir/Graph/Pointers.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -149,7 +150,9 @@ void EffectOrder::orderVolatile(const Nodes &accesses) {
     const Op &first = op(from);
     const Op &second = op(to);
     const bool isSamePort = first.memory != nullptr && first.memory == second.memory;
-    unsigned latency = isSamePort || busPortOf(second) != nullptr ? 1 : 0;
+    const bool crossesFence = isFenced(first) && isFenced(second) && !isPoll(first) &&
+                              (first.channel != second.channel || first.memory != second.memory);
+    unsigned latency = isSamePort || crossesFence || busPortOf(second) != nullptr ? 1 : 0;
     // One direction of a bus is a queue, and keeps its own order.
     if (busPortOf(first) != nullptr)
       latency =
@@ -277,7 +280,7 @@ void EffectOrder::run() {
       memories[effect.memory].push_back(node);
     if (effect.is(Opcode::Print) || effect.is(Opcode::Assert))
       messages.push_back(node);
-    if (effect.isVolatile())
+    if (keepsItsPlace(effect))
       volatiles.push_back(node);
   }
   for (const auto &[end, accesses] : channels)

@@ -1,7 +1,8 @@
 // How C++ arguments appear among the ports.
 //
-// An argument that is an array of streams has a port for each member, in row-major order. Such a
-// port is named as in C++, `in[1][2]`, and only the first has the argument's declaration.
+// An argument that is an array or a struct of streams has a port for each, in order of address.
+// Such a port is named as in C++, `in[1][2]` or `in.data`, and only the first has the argument's
+// declaration.
 #pragma once
 
 #include "weir/Graph/Kernel.h"
@@ -14,10 +15,10 @@ inline constexpr std::string_view rawBytesField = "(bytes)";
 inline bool startsArgument(const Port &port) { return !port.declaration.empty(); }
 
 inline std::string argumentName(const Port &port) {
-  return port.name.substr(0, port.name.find('['));
+  return port.name.substr(0, port.name.find_first_of("[.-"));
 }
 
-/// Empty unless it is a member of an array of streams.
+/// Empty unless it is one of several streams in an argument.
 inline std::string memberSubscripts(const Port &port) {
   return port.name.substr(argumentName(port).size());
 }

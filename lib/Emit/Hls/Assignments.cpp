@@ -11,53 +11,13 @@ namespace {
 
 using Kind = Statement::Kind;
 
-/// For a value that the user did not name.
-std::string describe(const Op &op) {
-  if (op.memory != nullptr)
-    return op.memory->name + "_word";
-  if (op.is(Opcode::Read))
-    return op.channel->name + "_word";
-  if (op.width() == 1)
-    return "cond";
-  switch (op.is(Opcode::Reduce) ? op.combiner : op.opcode) {
-  case Opcode::Variable:
-    return "state";
-  case Opcode::Add:
-  case Opcode::FAdd:
-    return "sum";
-  case Opcode::Sub:
-  case Opcode::FSub:
-    return "difference";
-  case Opcode::Mul:
-  case Opcode::FMul:
-    return "product";
-  case Opcode::UMin:
-  case Opcode::SMin:
-    return "least";
-  case Opcode::UMax:
-  case Opcode::SMax:
-    return "greatest";
-  case Opcode::Select:
-  case Opcode::Pick:
-    return "choice";
-  case Opcode::Extract:
-    return "field";
-  case Opcode::Insert:
-  case Opcode::Concat:
-  case Opcode::Pack:
-    return "word";
-  default:
-    return "value";
-  }
-}
-
 bool isSignedCombiner(Opcode combiner) {
   return combiner == Opcode::SMin || combiner == Opcode::SMax;
 }
 
 const Symbol &addSymbol(Unit &unit, const Statement &statement) {
   const Op &op = *statement.op;
-  std::string name = op.name.empty() ? describe(op) : std::string(op.name);
+  std::string name = unit.valueNames.of(op);
   if (statement.kind == Kind::Copy)
     name += "_next";
   Symbol symbol{.name = unit.locals.take(name), .type = typeOf(unit, op)};

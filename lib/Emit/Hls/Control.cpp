@@ -2,8 +2,9 @@
 
 #include "Unit.h"
 
+#include "weir/Analysis/VitisRules.h"
+#include "weir/Graph/Fence.h"
 #include "weir/Graph/Pragmas.h"
-
 #include "weir/Support/SourceText.h"
 
 #include <fmt/format.h>
@@ -54,6 +55,13 @@ bool isInsideLoop(const Block *block) {
   return block->kind == Block::Kind::Loop;
 }
 
+/// Vitis would otherwise merge a nest that weir left apart, and void its dependence pragmas.
+bool staysUnflattened(const Statement &statement) {
+  const LoopInfo &info = *statement.op->loop->info;
+  return (isInsideLoop(statement.block) && !info.isLeftToFlatten) ||
+         (info.flattenOff && findPragma(info.pragmas, "loop_flatten") != nullptr);
+}
+
 void writeLoopPragmas(Unit &unit, const Statement &statement) {
   const Loop &loop = *statement.op->loop;
   const LoopInfo &info = *loop.info;
@@ -63,10 +71,13 @@ void writeLoopPragmas(Unit &unit, const Statement &statement) {
   else if (loop.isInnermost())
     out.pragma(
         pipelineOf(unit, info.pipelinePragma, info.requestedII, unit.kernel.schedule()[info].ii));
-  // Vitis would otherwise merge a nest that weir left apart, and void its dependence pragmas.
-  if ((isInsideLoop(statement.block) && !info.isLeftToFlatten) ||
-      (info.flattenOff && findPragma(info.pragmas, "loop_flatten") != nullptr))
+  if (isCanonicalDataflowLoop(loop)) {
+    const Op *region = *llvm::find_if(loop.body, std::mem_fn(&Op::isEffect));
+    unit.regionsInLoops.insert(region);
+    writeDataflowPragma(unit, *region);
+  } else if (staysUnflattened(statement)) {
     out.pragma("HLS loop_flatten off");
+  }
   const Pragma *hint = findPragma(info.pragmas, "loop_tripcount");
   const bool isAsWritten = hint != nullptr && !info.knownTrips && info.copies == 0 &&
                            info.absorbed.empty() &&
@@ -137,12 +148,14 @@ void writeLoop(Unit &unit, const Statement &statement) {
   out.label(unit.function().labels.take(loop.info->name));
   unit.locals.enter();
   const bool hasCount = loop.count() != nullptr;
-  out.open(hasCount ? forHeaderOf(unit, loop) : isEndedByBody ? "do" : "while (true)");
+  // Vitis drops `loop_flatten` from a `do`.
+  const bool isDo = !hasCount && isEndedByBody && !staysUnflattened(statement);
+  out.open(hasCount ? forHeaderOf(unit, loop) : isDo ? "do" : "while (true)");
   writeLoopPragmas(unit, statement);
   writeBlock(unit, *statement.body);
-  if (hasCount && isEndedByBody)
+  if (isEndedByBody && !isDo)
     out.line(fmt::format("if (!{}) break;", more));
-  out.close(!hasCount && isEndedByBody ? fmt::format(" while ({});", more) : "");
+  out.close(isDo ? fmt::format(" while ({});", more) : "");
   unit.locals.leave();
   if (isGuarded)
     out.close();
@@ -186,11 +199,17 @@ void writePrint(Unit &unit, const Op &op) {
 
 void writeOperation(Unit &unit, const Statement &statement) {
   const Op &op = *statement.op;
+  // Vitis wants a dataflow loop to be all that its function does.
+  if (op.is(Opcode::Loop) && isCanonicalDataflowLoop(*op.loop) &&
+      (statement.block->items.size() > 1 || statement.block->kind == Block::Kind::Loop))
+    return writeApart(unit, op.loop->info->name + "_tasks", [&] { writeLoop(unit, statement); });
   if (op.is(Opcode::Loop))
     return writeLoop(unit, statement);
   if (op.is(Opcode::Dataflow))
     return writeDataflow(unit, statement);
   quoteSource(unit, op.location);
+  if (isFenced(op))
+    writeFence(unit, op);
   switch (op.opcode) {
   case Opcode::Store:
   case Opcode::Write:

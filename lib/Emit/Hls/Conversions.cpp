@@ -56,10 +56,19 @@ void forEachField(const DataType &type, const std::string &object, unsigned offs
   }
 }
 
+/// An array has no spelling of its own.
+std::string parameterOf(const DataType &type, const std::string &name) {
+  if (type.kind != Kind::Array)
+    return type.spelling + ' ' + name;
+  const DataType &element = type.fields.front().type;
+  return (element.kind == Kind::Array ? "" : "const ") +
+         parameterOf(element, fmt::format("{}[{}]", name, type.count));
+}
+
 std::string packerOf(Unit &unit, const DataType &type) {
   const std::string word = CppType::ap(type.bits, false).spelling();
   const auto define = [&](Writer &out, const std::string &name) {
-    out.open(fmt::format("static {} {}({} value)", word, name, type.spelling));
+    out.open(fmt::format("static {} {}({})", word, name, parameterOf(type, "value")));
     out.pragma("HLS inline");
     out.line(word + " bits = 0;");
     const auto pack = [&](const DataType &field, const std::string &object, const Expr &bits) {
@@ -73,8 +82,8 @@ std::string packerOf(Unit &unit, const DataType &type) {
     out.line("return bits;");
     out.close();
   };
-  return unit.helper(fmt::format("pack {} {}", type.bits, type.spelling),
-                     "pack_" + shortNameOf(type), define);
+  return unit.helper(fmt::format("pack {} {}", type.bits, parameterOf(type, "")),
+                     "pack_" + (type.kind == Kind::Array ? "row" : shortNameOf(type)), define);
 }
 
 std::string unpackerOf(Unit &unit, const DataType &type) {

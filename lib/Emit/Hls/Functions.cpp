@@ -152,13 +152,26 @@ void writeCall(Unit &unit, const Statement &call) {
   define(unit, call, Expr::primary(made.text(), result.type));
 }
 
-void writeDataflow(Unit &unit, const Statement &statement) {
+void writeApart(Unit &unit, std::string_view name, llvm::function_ref<void()> write) {
   beginFunction(unit);
-  writeTasks(unit, *statement.body);
-  std::vector<std::string> pragmas = {"HLS inline off", dataflowOf(unit, *statement.body)};
+  write();
+  std::vector<std::string> pragmas = {"HLS inline off"};
   repeatStable(unit, pragmas);
-  const Call call = endFunction(unit, "void", "tasks", pragmas);
+  const Call call = endFunction(unit, "void", name, pragmas);
   unit.out().line(call.text() + ";");
+}
+
+void writeDataflow(Unit &unit, const Statement &statement) {
+  if (unit.regionsInLoops.contains(statement.op))
+    return writeTasks(unit, *statement.body);
+  writeApart(unit, "tasks", [&] {
+    writeDataflowPragma(unit, *statement.op);
+    writeTasks(unit, *statement.body);
+  });
+}
+
+void writeDataflowPragma(Unit &unit, const Op &region) {
+  unit.out().pragma(dataflowOf(unit, *unit.plan.definitionOf(&region)->body));
 }
 
 std::string writeTopFunction(Unit &unit) {

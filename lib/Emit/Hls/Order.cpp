@@ -2,6 +2,8 @@
 
 #include "Plan.h"
 
+#include "weir/Graph/Fence.h"
+
 #include <llvm/ADT/SetVector.h>
 
 namespace weir::hls {
@@ -180,7 +182,7 @@ private:
         statement.precedents.push_back({other});
     };
     follow(history.lastAssert);
-    if (statement.kind == Kind::Compute && statement.op->isVolatile())
+    if (statement.kind == Kind::Compute && keepsItsPlace(*statement.op))
       follow(std::exchange(history.lastVolatile, &statement));
     // A stream between tasks may act as the semaphore of a memory.
     if (history.isInTask && !footprint.accesses.empty()) {

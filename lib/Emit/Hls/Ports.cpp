@@ -144,6 +144,9 @@ void writePort(Unit &unit, const Port &port) {
         fmt::format("HLS aggregate variable={} {}", nameInCpp(port.name), aggregate->options));
   else if (isStruct && (!isAxi || port.element.bits != 8 * port.element.bytes))
     out.pragma(fmt::format("HLS aggregate variable={} compact=bit", nameInCpp(port.name)));
+  if (port.element.kind == DataType::Kind::Array)
+    out.pragma(fmt::format("HLS array_reshape variable={} {}", nameInCpp(port.name),
+                           findPragma(port.pragmas, "array_reshape")->options));
   writeSplits(out, port);
   for (const auto [position, extent] : llvm::enumerate(port.extents))
     out.pragma(fmt::format("weir extent variable={} dim={} size={}", nameInCpp(port.name),

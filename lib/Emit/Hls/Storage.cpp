@@ -8,6 +8,7 @@
 #include "weir/Graph/Pointers.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace weir::hls {
 namespace {
@@ -191,6 +192,9 @@ std::string placeInPort(Unit &unit, const Op &op, const Port &port) {
   if (port.isReinterpreted)
     return fmt::format("(({} *){}{}){}", type, isReference ? "&" : "", name,
                        subscripts.empty() ? "[0]" : subscripts);
+  // The word of a reshaped port is a whole row.
+  if (port.element.kind == DataType::Kind::Array)
+    return name + subscripts;
   // An array of one element may be a scalar port.
   if (subscripts.empty() && !isReference)
     for (auto rank = std::max<ptrdiff_t>(llvm::count(port.declaration, '['), 1); rank > 0; --rank)
@@ -252,6 +256,21 @@ std::string streamMember(Unit &unit, const Channel &channel, std::string_view me
   const bool isPointer = subscripts.empty() && port->declaration.find('&') == std::string::npos;
   return fmt::format("{}{}{}{}", unit.use(&argumentOf(unit.kernel, *port)).name, subscripts,
                      isPointer ? "->" : ".", method);
+}
+
+void writeFence(Unit &unit, const Op &op) {
+  std::string object =
+      isStream(op) ? streamMember(unit, *op.channel, "") : unit.use(portOf(op)).name;
+  if (isStream(op))
+    object = object.ends_with('.') ? object.substr(0, object.size() - 1)
+                                   : '*' + object.substr(0, object.size() - 2);
+  std::set<std::string> &earlier = unit.function().fenced;
+  earlier.erase(object);
+  if (!earlier.empty()) {
+    unit.includes.insert("hls_fence.h");
+    unit.out().line(fmt::format("hls::fence({{{}}}, {{{}}});", fmt::join(earlier, ", "), object));
+  }
+  earlier.insert(object);
 }
 
 Expr fetch(Unit &unit, const Op &op) {

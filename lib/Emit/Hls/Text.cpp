@@ -173,7 +173,7 @@ void Names::leave() {
 }
 
 std::string nameInCpp(const std::string &name) {
-  return isKeyword(llvm::StringRef(name).split('[').first) ? "weir_" + name : name;
+  return isKeyword(llvm::StringRef(name).take_while(isIdentifierLetter)) ? "weir_" + name : name;
 }
 
 bool mayBeMacro(llvm::StringRef name) {

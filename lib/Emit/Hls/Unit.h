@@ -3,6 +3,7 @@
 #include "Expr.h"
 #include "Plan.h"
 #include "Text.h"
+#include "ValueNames.h"
 #include "weir/Audit/Audit.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -33,6 +34,8 @@ struct Function {
   Names labels;
   /// The source lines that have had their comment.
   std::set<std::pair<std::string_view, unsigned>> quoted;
+  /// The streams and ports under an `hls::fence` that it has used so far.
+  std::set<std::string> fenced;
   /// A lane function gets one element of each array along this lane.
   const Lane *lane = nullptr;
 };
@@ -40,7 +43,7 @@ struct Function {
 /// The translation unit that is being written.
 struct Unit {
   Unit(const Kernel &source, const Audit &verdicts)
-      : kernel(source), audit(verdicts), plan(*source.body) {}
+      : kernel(source), audit(verdicts), plan(*source.body), valueNames(*source.body) {}
 
   Function &function() { return functions.back(); }
   Writer &out() { return function().out; }
@@ -55,6 +58,7 @@ struct Unit {
   const Kernel &kernel;
   const Audit &audit;
   Plan plan;
+  ValueNames valueNames;
   /// Of objects inside functions, and of what is in the two namespaces.
   Names locals;
   Names globals;
@@ -65,9 +69,13 @@ struct Unit {
   std::map<const void *, Symbol> symbols;
   /// The index along each lane that is bound.
   llvm::DenseMap<const Lane *, Expr> laneIndices;
+  /// Where the arm of a choice is being written: the indices along a lane that take that arm.
+  llvm::DenseMap<const Lane *, std::vector<unsigned>> liveIndices;
   /// The condition of the `if` that is being written.
   const Op *guard = nullptr;
 
+  /// The dataflow regions that are the body of a loop, and so need no function.
+  llvm::DenseSet<const Op *> regionsInLoops;
   /// The pragmas whose ignored parts have been written.
   std::set<const Pragma *> repeated;
   std::set<std::string> includes;
@@ -108,6 +116,8 @@ std::string placeOf(Unit &unit, const Op &op);
 Expr fetch(Unit &unit, const Op &op);
 /// The statement for a store or a write.
 std::string send(Unit &unit, const Op &op);
+/// Before an effect that an `hls::fence` holds in its place.
+void writeFence(Unit &unit, const Op &op);
 /// `stream.method`
 std::string streamMember(Unit &unit, const Channel &channel, std::string_view method);
 
@@ -172,6 +182,9 @@ void writeUpdate(Unit &unit, const Statement &statement);
 
 // Functions.cpp
 void writeCall(Unit &unit, const Statement &call);
+/// Has `write` fill a function of its own, and calls that.
+void writeApart(Unit &unit, std::string_view name, llvm::function_ref<void()> write);
+void writeDataflowPragma(Unit &unit, const Op &region);
 void writeDataflow(Unit &unit, const Statement &statement);
 std::string writeTopFunction(Unit &unit);
 

@@ -2,7 +2,11 @@
 
 #include "Unit.h"
 
+#include "weir/Graph/Evaluate.h"
+
 #include <fmt/format.h>
+#include <llvm/ADT/Sequence.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace weir::hls {
 namespace {
@@ -132,16 +136,59 @@ Expr extremeOf(Unit &unit, const Op &op) {
                 CppType::ap(op.width(), isSigned));
 }
 
-Expr selectionOf(Unit &unit, const Op &op) {
-  if (op.operands[0] == unit.guard && op.operands[0]->lanes.empty())
-    return valueOf(unit, *op.operands[1]);
-  const Expr condition = conditionOf(unit, *op.operands[0]);
-  const CppType type = typeOf(unit, op);
-  const auto armOf = [&](const Op *arm) {
-    return type.kind == Kind::Bool ? conditionOf(unit, *arm) : valueOf(unit, *arm, type.isSigned);
+/// The indices along its lane for which a static value is being written, if they are few enough to
+/// try each.
+std::vector<unsigned> indicesFor(Unit &unit, const Op &op) {
+  constexpr unsigned mostIndices = 256;
+  if (!op.isStatic || op.lanes.size() != 1 || op.lanes.front()->count > mostIndices)
+    return {};
+  const auto found = unit.liveIndices.find(op.lanes.front());
+  if (found != unit.liveIndices.end())
+    return found->second;
+  const auto all = llvm::seq(op.lanes.front()->count);
+  return {all.begin(), all.end()};
+}
+
+/// `lane - 1`, for a formula that comes to no more than that in the lanes that use it.
+std::optional<Expr> asShiftedIndex(Unit &unit, const Op &op) {
+  if (op.isLeaf() || op.width() < 2 || op.width() > 32 || op.lanes.size() != 1 ||
+      !unit.liveIndices.contains(op.lanes.front()))
+    return std::nullopt;
+  const std::vector<unsigned> indices = indicesFor(unit, op);
+  const auto shiftAt = [&](unsigned index) {
+    return static_cast<int64_t>(evaluateStatic(op, index).getZExtValue()) - index;
   };
-  const Expr ifTrue = armOf(op.operands[1]);
-  return choose(condition, ifTrue, armOf(op.operands[2]), type);
+  if (indices.empty() || !llvm::all_equal(llvm::map_range(indices, shiftAt)) ||
+      !llvm::isInt<16>(shiftAt(indices.front())))
+    return std::nullopt;
+  const auto shift = static_cast<int>(shiftAt(indices.front()));
+  Expr value = unit.laneIndices[op.lanes.front()];
+  if (shift != 0)
+    value = arithmetic(shift < 0 ? Opcode::Sub : Opcode::Add, value, literal(std::abs(shift)), 32);
+  value.range = Interval{Wide{indices.front()} + shift, Wide{indices.back()} + shift};
+  return value;
+}
+
+Expr selectionOf(Unit &unit, const Op &op) {
+  const Op &test = *op.operands[0];
+  if (&test == unit.guard && test.lanes.empty())
+    return valueOf(unit, *op.operands[1]);
+  const CppType type = typeOf(unit, op);
+  std::array<std::vector<unsigned>, 2> takers;
+  for (const unsigned index : indicesFor(unit, test))
+    takers[evaluateStatic(test, index).isOne()].push_back(index);
+  const auto armOf = [&](bool isTrue) {
+    const llvm::SaveAndRestore outer(unit.liveIndices);
+    if (!takers[isTrue].empty())
+      unit.liveIndices[test.lanes.front()] = takers[isTrue];
+    const Op &arm = *op.operands[isTrue ? 1 : 2];
+    return type.kind == Kind::Bool ? conditionOf(unit, arm) : valueOf(unit, arm, type.isSigned);
+  };
+  if (takers[0].empty() != takers[1].empty())
+    return armOf(takers[0].empty());
+  const Expr condition = conditionOf(unit, test);
+  const Expr ifTrue = armOf(true);
+  return choose(condition, ifTrue, armOf(false), type);
 }
 
 Expr extractionOf(Unit &unit, const Op &op) {
@@ -187,6 +234,8 @@ Expr pickOf(Unit &unit, const Op &op) {
     index.range = Interval{0, count - 1};
   }
   const Expr outer = std::exchange(unit.laneIndices[op.lane], index);
+  const llvm::SaveAndRestore live(unit.liveIndices);
+  unit.liveIndices.erase(op.lane);
   Expr picked = valueOf(unit, *op.operands[0]);
   unit.laneIndices[op.lane] = outer;
   return picked;
@@ -356,6 +405,8 @@ Expr valueOf(Unit &unit, const Op &op, bool prefersSigned) {
     return constantOf(unit, op.value, op.type, prefersSigned);
   if (const Statement *definition = unit.plan.definitionOf(&op))
     return refined(elementOf(unit, unit.use(definition)), op);
+  if (std::optional<Expr> index = asShiftedIndex(unit, op))
+    return *index;
   if (int room = 48; op.isStatic && !isShortExpression(op, room))
     return refined(tabulate(unit, op), op);
   return compute(unit, op);

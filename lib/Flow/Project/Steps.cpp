@@ -125,6 +125,10 @@ CompileOptions Steps::designOf(const Call &call, const Settings &settings) {
                             settings.part)));
   options.device.clockPicoseconds = settings.clockPicoseconds - settings.margin();
   options.source.portDefaults = settings.ports;
+  // Vitis only warns of these, and builds the code as if the pragma were not there.
+  if (!options.strict)
+    llvm::append_range(options.loweredErrors,
+                       std::array{"unroll-unbounded", "unknown-pragma", "unknown-pragma-option"});
   return options;
 }
 

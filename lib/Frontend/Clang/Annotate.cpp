@@ -71,13 +71,17 @@ unsigned Annotator::describe(const clang::VarDecl &declared) {
     return found->second;
   const clang::VarDecl &variable = declared.getDefinition() ? *declared.getDefinition() : declared;
   const clang::QualType type = variable.getType();
+  const auto *parameter = dyn_cast<clang::ParmVarDecl>(&variable);
+  const bool isStreamArray = parameter && parameter->getOriginalType()->isConstantArrayType() &&
+                             types.shapeOf(type->getPointeeType())->is(Shape::Kind::Stream);
   return variables[declared.getCanonicalDecl()] = program.addVariable(
              {.name = variable.getNameAsString(),
               .location = toLocation(types.ast.getSourceManager(), variable.getLocation()),
               .shape = types.shapeOf(type),
               .mayBeUninitialised = !llvm::isa<clang::ParmVarDecl>(variable) &&
                                     (!variable.hasInit() || type->isRecordType()),
-              .referent = referentOf(type),
+              .referent =
+                  isStreamArray ? types.shapeOf(parameter->getOriginalType()) : referentOf(type),
               .isConst = type.isConstant(types.ast)});
 }
 

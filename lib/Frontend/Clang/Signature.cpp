@@ -195,7 +195,9 @@ Parameter readParameter(const clang::ParmVarDecl &declared, AstTypes &types) {
     if (parameter.passing != Port::Passing::Pointer)
       parameter.passing = Port::Passing::Array;
   }
-  if (parameter.element->is(Shape::Kind::Stream))
+  if (const Shape &element = *parameter.element; element.contains(Shape::Kind::Stream) &&
+                                                 !element.contains(Shape::Kind::Scalar) &&
+                                                 !element.contains(Shape::Kind::Pointer))
     parameter.passing = Port::Passing::Stream;
   return parameter;
 }

@@ -168,9 +168,20 @@ void Accesses::forEachChannel(
       Channel &channel = objects.channelAt(*target.object, place.key);
       Op *guard = build.bitAnd(target.guard, place.guard);
       Offset member;
+      uint64_t outer = channel.members.size();
       for (auto [subscript, stride] :
-           llvm::zip(place.subscripts, objects.stridesOf(*target.object, place.key)))
-        member.add(subscript, false, stride);
+           llvm::zip(place.subscripts, objects.stridesOf(*target.object, place.key))) {
+        // A subscript that seemed able to leave its row would seem to use the next row's streams.
+        const uint64_t last = (std::exchange(outer, stride) / stride) - 1;
+        const Range range = subscript->unsignedRange();
+        const bool mayLeave = place.subscripts.size() > 1;
+        member.add(mayLeave && !subscript->asConstant() && (!range || range->high > last)
+                       ? build.withConstant(Opcode::UMin,
+                                            build.resize(subscript, llvm::Log2_64(last | 1) + 1),
+                                            static_cast<int64_t>(last))
+                       : subscript,
+                   false, stride);
+      }
       if (channel.members.empty())
         visit(channel, {}, guard);
       else if (member.terms.empty() &&

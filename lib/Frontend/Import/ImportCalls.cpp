@@ -4,6 +4,7 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 
 namespace weir::frontend {
@@ -13,6 +14,12 @@ using llvm::dyn_cast;
 Op *Importer::importCall(llvm::CallInst &call) {
   if (const auto marker = markerOf(call))
     return importMarker(call, *marker);
+  // Empty assembly code is a barrier for the compiler alone.
+  if (const auto *code = dyn_cast<llvm::InlineAsm>(call.getCalledOperand());
+      code && code->getAsmString().empty() && call.arg_empty() && call.getType()->isVoidTy()) {
+    accesses.flush();
+    return nullptr;
+  }
   auto *intrinsic = dyn_cast<llvm::IntrinsicInst>(&call);
   if (intrinsic && call.getType()->isVoidTy())
     return nullptr;

@@ -1,5 +1,6 @@
 #include "Frontend/Prepare/PortUse.h"
 #include "Pragmas.h"
+#include "weir/Analysis/VitisRules.h"
 #include "weir/Graph/Arguments.h"
 #include "weir/Graph/Pragmas.h"
 
@@ -93,6 +94,47 @@ const Shape *accessedShape(ShapeTable &shapes, const PortUse &use) {
            .help(remedy));
 }
 
+/// A part of an argument that holds streams.
+struct Member {
+  const Shape *shape = nullptr;
+  /// What follows the argument's name in C++, and in the names of signals.
+  std::string path;
+  std::string suffix;
+  /// As in `Object`, and the row-major subscript among the streams with that key.
+  uint64_t key = 0;
+  uint64_t index = 0;
+};
+
+void forEachStream(const Member &whole, llvm::function_ref<void(const Member &)> visit) {
+  const Shape &shape = *whole.shape;
+  if (shape.is(Shape::Kind::Stream))
+    return visit(whole);
+  for (const Shape::Field &field : shape.fields)
+    forEachStream({field.shape, field.name.empty() ? whole.path : whole.path + '.' + field.name,
+                   field.name.empty() ? whole.suffix : whole.suffix + '_' + field.name,
+                   whole.key + field.byteOffset, whole.index},
+                  visit);
+  for (uint64_t i = 0; i < shape.count; ++i)
+    forEachStream({shape.element, fmt::format("{}[{}]", whole.path, i),
+                   fmt::format("{}_{}", whole.suffix, i), whole.key,
+                   (whole.index * shape.count) + i},
+                  visit);
+}
+
+/// Vivado HLS made side channels of such members.
+void warnOfLastMember(const Port &port, Diagnostics &diagnostics) {
+  if (port.protocol != Protocol::Axis || port.element.isAxisPacket)
+    return;
+  for (const DataType::Field &field : port.element.fields)
+    if (field.type.bits == 1 &&
+        llvm::is_contained({"last", "tlast"}, llvm::StringRef(field.name).lower()))
+      diagnostics.report(
+          warning("last-in-tdata", port.location,
+                  fmt::format("as in Vitis, '{}' is a part of TDATA, and '{}' has no TLAST",
+                              field.name, port.name))
+              .help("use hls::axis or ap_axiu, from ap_axi_sdata.h"));
+}
+
 class PortBuilder {
 public:
   PortBuilder(Lifting &owner, PragmaLog &target, const PortDefaults &given)
@@ -112,7 +154,7 @@ public:
         port.shape.clear();
       else if (port.passing == Passing::Reference && use.reach == PortUse::Reach::Beyond)
         port.shape = {0};
-      if (port.passing == Passing::Stream && !port.shape.empty())
+      if (port.passing == Passing::Stream)
         addMembers(port, parameter);
     }
     if (lifting.signature.result)
@@ -151,6 +193,10 @@ public:
 private:
   struct Request {
     const Shape *element = nullptr;
+    /// For a stream: its leaf of the argument, its place among that leaf's streams, and its word.
+    uint64_t key = 0;
+    uint64_t member = 0;
+    const Shape *word = nullptr;
     PortUse use;
     bool hasProtocol = false;
     std::optional<Packing> packing;
@@ -174,12 +220,15 @@ private:
     return port;
   }
 
-  /// Makes `first` and the ports after it stand for the members of an array of streams.
+  /// Makes `first` and the ports after it stand for the streams of an argument.
   void addMembers(Port &first, const Parameter &parameter) {
     constexpr uint64_t maxMembers = 1024;
-    uint64_t members = 1;
-    for (const uint64_t size : parameter.dimensions)
+    uint64_t members = parameter.element->leaves();
+    const Shape *whole = parameter.element;
+    for (const uint64_t size : llvm::reverse(first.shape)) {
       members = llvm::SaturatingMultiply(members, size);
+      whole = lifting.program.shapes.array(whole, size);
+    }
     if (members == 0)
       refuseUnknownSize(first, "declare it as an array of fixed size");
     if (members > maxMembers)
@@ -187,25 +236,31 @@ private:
                "size-limit", first.location,
                fmt::format("'{}' has {} streams; the limit is {}", first.name, members, maxMembers))
                .help("use fewer, wider streams"));
-    for (uint64_t index = 0; index < members; ++index) {
-      Port &member = index == 0 ? first : add(parameter);
-      member.shape.clear();
-      if (index != 0)
-        member.declaration.clear();
-      uint64_t stride = members;
-      for (const uint64_t size : parameter.dimensions) {
-        stride /= size;
-        member.name += fmt::format("[{}]", index / stride % size);
-        member.rtlName += fmt::format("_{}", index / stride % size);
-      }
-    }
+    const bool isPointer = first.shape.empty() && !parameter.dimensions.empty();
+    Port *unused = &first;
+    forEachStream({whole}, [&](const Member &stream) {
+      Port &port = unused ? *unused : add(parameter);
+      if (!std::exchange(unused, nullptr))
+        port.declaration.clear();
+      port.shape.clear();
+      port.name += !isPointer || stream.path.empty() ? stream.path
+                   : stream.path.starts_with('.')    ? "->" + stream.path.substr(1)
+                                                     : "[0]" + stream.path;
+      port.rtlName += stream.suffix;
+      Request &request = requests[&port];
+      request.element = stream.shape;
+      request.key = stream.key;
+      request.member = stream.index;
+    });
   }
 
-  /// One port, or all members of an array of streams.
+  /// One port, or all the streams in an argument or in a part of one.
   std::vector<Port *> find(llvm::StringRef name) {
     std::vector<Port *> found;
     for (Port &port : kernel.ports)
-      if (port.name == name || argumentName(port) == name ||
+      if (llvm::StringRef rest = port.name;
+          (rest.consume_front(name) &&
+           (rest.empty() || llvm::StringRef("[.-").contains(rest[0]))) ||
           (!port.shape.empty() && port.name == name.split('[').first))
         found.push_back(&port);
     return found;
@@ -407,7 +462,7 @@ private:
 
   void chooseDefault(Port &port) {
     const PortUse &use = requests[&port].use;
-    if (isArrayOfOne(port) && isSplitCompletely(port))
+    if (isArrayOfOne(port) && (isSplitCompletely(port) || !defaults.isKernelFlow))
       port.shape.clear();
     if (port.passing == Passing::Pointer && port.shape.empty() &&
         (use.stray || use.identityTest || use.addressUse ||
@@ -494,8 +549,44 @@ private:
     port.isReinterpreted = true;
   }
 
+  /// Makes one word of each row that `array_reshape` joins completely, as Vitis does. Other forms,
+  /// and arrays that are written, get banks, whose parts can be reached one by one.
+  void reshape(Port &port, Request &request) {
+    const auto splits = llvm::make_filter_range(uses, [&](const PragmaUse &use) {
+      return (use.is("array_reshape") || use.is("array_partition")) && use.scope() == TopScope &&
+             use.source.word("variable") == port.name;
+    });
+    if (!llvm::hasSingleElement(splits) || port.passing != Passing::Array || port.shape.empty() ||
+        llvm::is_contained(port.shape, 0) || port.protocol > Protocol::Memory ||
+        request.use.isStored || request.use.isVolatile)
+      return;
+    const PragmaUse &use = *splits.begin();
+    const std::string type = use.source.word("type");
+    const auto dimension = static_cast<uint64_t>(use.number("dim").value_or(1));
+    if (!use.is("array_reshape") || use.source.has("off") ||
+        (!type.empty() && type != "complete") || (dimension != 0 && dimension != port.shape.size()))
+      return;
+    std::vector<uint64_t> shape = port.shape;
+    const Shape *word = request.element;
+    ShapeTable &shapes = lifting.program.shapes;
+    do {
+      word = shapes.array(word, shape.back());
+      shape.pop_back();
+    } while (dimension == 0 && !shape.empty());
+    const Pragma *pragma = log.admit(use);
+    if (!pragma || word->leaves() > widestVitisWord ||
+        shapes.pack(word, Packing::Bit)->bits > widestVitisWord)
+      return;
+    attach(port.pragmas, pragma);
+    port.shape = shape;
+    request.element = word;
+    request.hasProtocol &= !shape.empty() || port.protocol != Protocol::Memory;
+  }
+
   const Shape *finish(Port &port) {
     Request &request = requests[&port];
+    if (request.hasProtocol || !defaults.isKernelFlow)
+      reshape(port, request);
     if (!request.hasProtocol)
       chooseDefault(port);
     checkAddress(port, request.use);
@@ -515,7 +606,20 @@ private:
     const bool isStream = port.passing == Passing::Stream;
     const Shape *word = shapes.pack(isStream ? request.element->element : request.element, packing);
     port.element = toDataType(*word);
-    return word;
+    warnOfLastMember(port, log.diagnostics);
+    return request.word = word;
+  }
+
+  /// `shape`, which lies at `key` in the argument of `ports`, with each stream's word packed.
+  const Shape *withWords(Shape shape, uint64_t key, llvm::ArrayRef<Port *> ports) {
+    const auto isHere = [&](const Port *port) { return requests[port].key == key; };
+    if (shape.is(Shape::Kind::Stream))
+      shape.element = requests[*llvm::find_if(ports, isHere)].word;
+    else if (shape.is(Shape::Kind::Array))
+      shape.element = withWords(*shape.element, key, ports);
+    for (Shape::Field &field : shape.fields)
+      field.shape = withWords(*field.shape, key + field.byteOffset, ports);
+    return lifting.program.shapes.add(std::move(shape));
   }
 
   void addObject(Objects &objects, llvm::Value &storage, const Parameter &parameter,
@@ -536,16 +640,16 @@ private:
       port.memory->storageImpl = requests[&port].storageImpl;
       return;
     }
-    Shape stream = *parameter.element;
-    stream.element = &word;
-    const bool isArray = !memberSubscripts(port).empty();
-    port.channel = &objects.channelAt(objects.addPort(storage, port,
-                                                      isArray ? parameter.dimensions : port.shape,
-                                                      *lifting.program.shapes.add(stream)),
-                                      0);
-    for (auto [member, channel] : llvm::zip(ports, port.channel->members)) {
-      member->channel = channel;
-      channel->port = member;
+    const bool isArray = !llvm::is_contained(parameter.dimensions, 0U);
+    Object &object = objects.addPort(storage, port, isArray ? parameter.dimensions : port.shape,
+                                     *withWords(*parameter.element, 0, ports));
+    object.word = nullptr;
+    for (Port *member : ports) {
+      Channel &all = objects.channelAt(object, requests[member].key);
+      if (requests[member].member == 0)
+        all.port = member;
+      member->channel = all.members.empty() ? &all : all.members[requests[member].member];
+      member->channel->port = member;
     }
   }
 

@@ -227,9 +227,13 @@ private:
       return;
     }
     const bool isList = llvm::StringRef(key).equals_insensitive("variable");
-    for (const llvm::ArrayRef<Token> item : isList ? splitList(value) : std::vector{value})
+    for (llvm::ArrayRef<Token> item : isList ? splitList(value) : std::vector{value}) {
+      // Vitis takes `&x` to mean `x`.
+      if (isList && !item.empty() && item.front().is(tok::amp))
+        item = item.drop_front();
       if (pragma.addOption(key, spell(item)))
         expressions.push_back(item);
+    }
   }
 
   static constexpr unsigned maxMacroDepth = 16;

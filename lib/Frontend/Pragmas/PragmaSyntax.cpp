@@ -67,6 +67,7 @@ constexpr Grammar vitisGrammars[] = {
 
 constexpr Grammar ownGrammars[] = {
     {"extent", "!variable& !dim# !size#"},
+    {"fence", "!variable&"},
     {"partition", "!variable& !off"},
     {"reduce", "!variable& !order=source|any|exact"},
     {"reuse", "!variable& off"},

@@ -275,10 +275,22 @@ private:
       return;
     if (span && (use.is("dataflow") || use.scope() == InheritedScope))
       attach(span->pragmas, &pragma);
+    if (use.is("dataflow") && loop && use.scope() >= 0)
+      attach(loop->info->pragmas, &pragma);
     if (outlivesItsPlace(pragma) || use.scope() == TopScope)
       attach(kernel.topPragmas, &pragma);
     else if (loop && use.scope() >= 0)
       attach(loop->info->pragmas, &pragma);
+  }
+
+  /// Only an array that is outside the design can show in which order it is used.
+  void fence(const Subject &subject, const Pragma &pragma) {
+    attach(kernel.topPragmas, &pragma);
+    for (const Memory *memory : subject.memories)
+      if (Port *port = memory->port; port && !port->shape.empty() &&
+                                     port->protocol != Protocol::Axis &&
+                                     port->protocol != Protocol::Fifo)
+        port->isVolatile = true;
   }
 
   void applyToVariable(const PragmaUse &use, Pragma &pragma, const PragmaOption &option) {
@@ -290,6 +302,8 @@ private:
       attach(memory->pragmas, &pragma);
     for (Channel *channel : subject.channels)
       attach(channel->pragmas, &pragma);
+    if (use.is("fence"))
+      return fence(subject, pragma);
     if (!subject.memories.empty() || !subject.channels.empty())
       return;
     const llvm::DILocalVariable *scalar = localVariableOf(use.call, option.argument);

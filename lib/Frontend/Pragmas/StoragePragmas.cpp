@@ -22,7 +22,9 @@ void partition(const PragmaUse &use, const Subject &subject, Pragma &pragma, Pra
   for (Memory *memory : subject.memories) {
     const size_t rank = memory->dimensions.size();
     most = std::max(most, rank - subject.outerDimensions);
-    if (memory->port && memory->port->protocol == Protocol::AxiMaster)
+    // A port whose word is an array has been reshaped already.
+    if (memory->port && (memory->port->protocol == Protocol::AxiMaster ||
+                         memory->port->element.kind == DataType::Kind::Array))
       return;
     if (use.source.has("off")) {
       memory->allowsAutomaticBanking = false;

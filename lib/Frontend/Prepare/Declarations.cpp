@@ -51,10 +51,8 @@ llvm::AllocaInst *createLocal(Program &program, llvm::Function &function, const 
   return local;
 }
 
-void checkPortType(const Parameter &parameter) {
+void checkWord(const Parameter &parameter, const Shape &word) {
   constexpr uint64_t maxWordBytes = 1 << 15;
-  const Shape &shape = *parameter.element;
-  const Shape &word = shape.is(Shape::Kind::Stream) ? *shape.element : shape;
   const auto refuse = [&](const char *what, const char *remedy) {
     fail(error("unsupported-port", parameter.location,
                fmt::format("'{}' cannot be a port: {}", parameter.name, what))
@@ -63,9 +61,17 @@ void checkPortType(const Parameter &parameter) {
   if (word.contains(Shape::Kind::Pointer))
     refuse("it holds a pointer", "pass what it points to as an argument of its own");
   if (word.contains(Shape::Kind::Stream))
-    refuse("it holds a stream", "pass each stream as an argument of its own, by reference");
+    refuse("it holds a stream beside other data",
+           "pass the streams by reference, in an argument of their own");
   if (word.bytes > maxWordBytes)
     refuse("one element is larger than 32 KiB", "pass the arrays in it as arguments of their own");
+}
+
+void checkPortType(const Parameter &parameter) {
+  if (parameter.passing != Port::Passing::Stream)
+    return checkWord(parameter, *parameter.element);
+  for (const Leaf &stream : leavesOf(*parameter.element))
+    checkWord(parameter, *stream.shape->element);
 }
 
 /// Overwrites an argument where the function keeps it, whatever the ABI made of passing it.
@@ -146,6 +152,25 @@ void fillFromTable(Lifting &lifting, llvm::IRBuilderBase &builder, llvm::Value *
     builder.CreateMemCpy(storage, {}, table, {}, variable.contents.size());
 }
 
+/// A parameter that is declared as an array of streams is subscripted within that size. Only this
+/// shows that tasks which each get a row of a larger array share no stream.
+void keepDeclaredSize(llvm::Value &storage, const Shape &array) {
+  if (llvm::count_if(storage.users(), llvm::IsaPred<llvm::StoreInst>) != 1)
+    return;
+  for (llvm::User *load : storage.users())
+    for (llvm::User *user : llvm::make_early_inc_range(load->users())) {
+      auto *step = dyn_cast<llvm::GetElementPtrInst>(user);
+      if (!llvm::isa<llvm::LoadInst>(load) || !step || step->getNumIndices() != 1 ||
+          step->hasAllConstantIndices())
+        continue;
+      llvm::IRBuilder<> builder(step);
+      step->replaceAllUsesWith(
+          builder.CreateInBoundsGEP(llvm::ArrayType::get(step->getSourceElementType(), array.count),
+                                    load, {builder.getInt64(0), step->getOperand(1)}));
+      step->eraseFromParent();
+    }
+}
+
 void lowerDeclaration(Lifting &lifting, llvm::IntrinsicInst &declaration, unsigned index) {
   Program &program = lifting.program;
   const Variable &variable = program.variables[index];
@@ -166,6 +191,10 @@ void lowerDeclaration(Lifting &lifting, llvm::IntrinsicInst &declaration, unsign
   if (!variable.contents.empty())
     return fillFromTable(lifting, builder, storage, index);
   trackName(variable, declaration);
+  if (const Shape *array = variable.referent; array && array->is(Shape::Kind::Array) &&
+                                              array->count > 1 &&
+                                              array->element->is(Shape::Kind::Stream))
+    keepDeclaredSize(*storage, *array);
   if (isPort)
     bindArgument(lifting, port - parameters.begin(), builder, storage);
   else if (variable.mayBeUninitialised)
@@ -177,10 +206,12 @@ void lowerDeclaration(Lifting &lifting, llvm::IntrinsicInst &declaration, unsign
 void lowerDeclarations(Lifting &lifting, llvm::Function &function) {
   if (&function == &lifting.top)
     localiseArguments(lifting);
-  for (llvm::Instruction &instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
-    auto *call = dyn_cast<llvm::IntrinsicInst>(&instruction);
-    if (!call || call->getIntrinsicID() != llvm::Intrinsic::var_annotation)
-      continue;
+  std::vector<llvm::IntrinsicInst *> declarations;
+  for (llvm::Instruction &instruction : llvm::instructions(function))
+    if (auto *call = dyn_cast<llvm::IntrinsicInst>(&instruction);
+        call && call->getIntrinsicID() == llvm::Intrinsic::var_annotation)
+      declarations.push_back(call);
+  for (llvm::IntrinsicInst *call : declarations) {
     if (const auto index = annotatedVariable(*call->getArgOperand(1)))
       lowerDeclaration(lifting, *call, *index);
     call->eraseFromParent();

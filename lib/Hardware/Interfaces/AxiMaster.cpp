@@ -2,6 +2,7 @@
 
 #include "Block.h"
 #include "HostLayout.h"
+#include "weir/Graph/Fence.h"
 #include "weir/Graph/Pointers.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -161,7 +162,7 @@ void AxiMasters::findMovers(const Region &region) {
     for (const Op *op : ops) {
       if (op->is(Opcode::Loop))
         visit(op->loop->body);
-      if (op->isVolatile())
+      if (keepsItsPlace(*op))
         taskOfVolatile[op] = &region;
       const Port *port = op->memory != nullptr ? op->memory->port : nullptr;
       if (port == nullptr || port->protocol != Protocol::AxiMaster)

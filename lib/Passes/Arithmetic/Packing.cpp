@@ -1,6 +1,7 @@
 #include "Layout.h"
 #include "Recurrence.h"
 #include "Terms.h"
+#include "weir/Analysis/VitisRules.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Arithmetic.h"
 
@@ -280,10 +281,20 @@ Op *Packer::run(unsigned width) {
   for (const std::vector<Term> &parts : sums)
     results.push_back(valueOf(build, sumTerms(build, parts, width), width));
   Op *total = build.concat(results);
-  if (plan.across != nullptr)
+  // The sums of all lanes may be too many for one word of the emitted C++.
+  if (plan.isPlain && groups.lane && total->width() * groups.lane->count > widestVitisWord) {
+    Op *lane = build.laneIndex(plan.across);
+    const auto count = static_cast<int64_t>(fields.size());
+    total = build.extract(
+        build.pick(groups.lane, Builder::named(total, "biased_sums"),
+                   build.withConstant(Opcode::UDiv, lane, count)),
+        build.withConstant(Opcode::Mul, build.withConstant(Opcode::URem, lane, count), width),
+        width);
+  } else if (plan.across != nullptr) {
     total = build.extract(
         Builder::named(groups.lane ? build.pack(groups.lane, total) : total, "biased_sums"),
         build.withConstant(Opcode::Mul, build.laneIndex(plan.across), width), width);
+  }
 
   const Significance sum = plan.layout.sum;
   const Term bias{build.number(sum.isSigned ? llvm::divideCeil(terms, length) : 0), false,

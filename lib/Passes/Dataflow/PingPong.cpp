@@ -1,4 +1,6 @@
 #include "Dataflow.h"
+#include "weir/Analysis/VitisRules.h"
+#include "weir/Graph/Pragmas.h"
 #include "weir/Passes/Dataflow.h"
 
 #include <fmt/format.h>
@@ -15,7 +17,7 @@ using namespace dataflow;
 /// As `claims` holds one token for each buffer, the writer waits when none is free.
 class PingPonger : public LoopDistributor {
 public:
-  using LoopDistributor::LoopDistributor;
+  PingPonger(Kernel &target, bool mayInfer) : LoopDistributor(target), infer(mayInfer) {}
 
 private:
   struct Handover {
@@ -25,7 +27,9 @@ private:
     Channel *filled = nullptr;
   };
 
-  bool accepts(const Loop & /*loop*/, const Op &region) const override {
+  bool accepts(const Loop &loop, const Op &region) const override {
+    if (!infer && isCanonicalDataflowLoop(loop) && !findPragma(loop.info->pragmas, "dataflow"))
+      return false;
     return llvm::all_of(sharedMemories(region), [](const SharedMemory &shared) {
       return shared.memory->port == nullptr && shared.uses.size() == 2 && shared.flowsForward();
     });
@@ -34,6 +38,7 @@ private:
   void rewriteIteration(const Op &region, size_t task, Loop &copy) override;
   Channel &makeSignal(const Memory &memory, std::string_view role, uint64_t depth);
 
+  bool infer;
   llvm::DenseMap<const Op *, std::vector<Handover>> handovers;
 };
 
@@ -82,9 +87,9 @@ void PingPonger::rewriteIteration(const Op &region, size_t task, Loop &copy) {
 
 } // namespace
 
-void overlapIterations(Kernel &kernel, PassContext & /*context*/) {
+void overlapIterations(Kernel &kernel, PassContext &context) {
   if (!regionsOf(kernel).empty())
-    PingPonger(kernel).distribute();
+    PingPonger(kernel, context.infer).distribute();
 }
 
 } // namespace weir

@@ -4,6 +4,7 @@
 #include "Passes/Reuse/Normalize/Normalize.h"
 #include "weir/Analysis/ArrayUse.h"
 #include "weir/Analysis/Uses.h"
+#include "weir/Graph/Fence.h"
 #include "weir/Graph/Pointers.h"
 #include "weir/Graph/Rewriter.h"
 
@@ -133,7 +134,7 @@ private:
       return "an inner loop uses the port too";
     bool wouldOvertake = false;
     walk(loop.body, [&](Op &op) {
-      wouldOvertake |= op.isVolatile() && !llvm::is_contained(run.accesses, &op);
+      wouldOvertake |= keepsItsPlace(op) && !llvm::is_contained(run.accesses, &op);
     });
     if (run.first().isVolatile() && wouldOvertake)
       return "it must keep its place among the loop's other volatile accesses";

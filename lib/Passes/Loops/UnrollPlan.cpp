@@ -300,12 +300,18 @@ void reportRolledLoops(Kernel &kernel, PassContext &context) {
     if (!op.is(Opcode::Loop))
       return;
     const LoopInfo &info = *op.loop->info;
-    if (info.unrollPragma && info.unrollFactor == 0)
-      fail(error("unroll-unbounded", info.unrollPragma->location,
-                 fmt::format("'{}' cannot be unrolled fully: its trip count is known only at run "
-                             "time, and may exceed {}",
-                             info.name, mostPaddedTrips))
-               .help("give a factor, as in 'unroll factor=4', or assert the bound"));
+    if (info.unrollPragma && info.unrollFactor == 0) {
+      Diagnostic problem =
+          error("unroll-unbounded", info.unrollPragma->location,
+                fmt::format("'{}' cannot be unrolled fully: its trip count is known only at run "
+                            "time, and may exceed {}",
+                            info.name, mostPaddedTrips))
+              .help("give a factor, as in 'unroll factor=4', or assert the bound");
+      // Whoever gives a `loop_tripcount` knows that the count varies.
+      if (info.maxTripsHint)
+        problem.severity = Severity::Warning;
+      context.diagnostics.report(std::move(problem));
+    }
     if (info.unrollPragma && info.unrollFactor > 1)
       context.diagnostics.report(
           warning("unroll-early-exit", info.unrollPragma->location,

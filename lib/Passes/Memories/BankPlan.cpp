@@ -1,6 +1,7 @@
 #include "BankPlan.h"
 
 #include "weir/Graph/Evaluate.h"
+#include "weir/Graph/Pragmas.h"
 #include "weir/Target/Technology.h"
 
 #include <fmt/format.h>
@@ -201,7 +202,10 @@ std::vector<Split> chooseSplits(const Memory &memory, const Demand &demand, bool
       llvm::all_of(memory.requestedSplits,
                    [](const Split &asked) { return asked.kind == Kind::Complete; }))
     return memory.requestedSplits;
-  if (!infer || !memory.allowsAutomaticBanking || (memory.port && !memory.isIndexedByUnroll))
+  // Whoever partitions a port has said which pins it is to have.
+  const bool isFixed =
+      memory.port && (!memory.isIndexedByUnroll || findPragma(memory.pragmas, "array_partition"));
+  if (!infer || !memory.allowsAutomaticBanking || isFixed)
     return requested;
   std::vector<Split> splits = memory.port ? requested : std::vector<Split>(requested.size());
   inferSplits(memory, demand, splits,

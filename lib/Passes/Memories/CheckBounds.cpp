@@ -7,19 +7,76 @@
 namespace weir {
 namespace {
 
+/// The values that a subscript surely takes, if its counters alone decide them.
+Range sweptRange(const Linear &form) {
+  const auto takesEveryValue = [](const Linear::Term &term) {
+    return term.atom->is(Opcode::Index) && term.atom->loop->constantTrips();
+  };
+  return llvm::all_of(form.terms, takesEveryValue) ? form.range() : Range();
+}
+
+/// For an access such as `grid[0][i]`, which runs through several rows and stays in the array:
+/// its place in row-major order.
+std::optional<Linear> flatPlaceOf(const Op &access) {
+  if (!access.isAccess() || access.subscripts().size() < 2)
+    return std::nullopt;
+  std::optional<Linear> place = Linear();
+  bool leavesRow = false;
+  for (const auto [subscript, dimension] :
+       llvm::zip(access.subscripts(), access.memory->dimensions)) {
+    const Linear form = linearizeSubscript(subscript, access.memory->elements());
+    const Range range = sweptRange(form);
+    if (!range || dimension.size == 0)
+      return std::nullopt;
+    // A guard may be there to keep a subscript out of the next row, but hardly out of all of it.
+    leavesRow |= range->high >=
+                 (access.predicate->isAllOnes() ? dimension.size : (2 * Wide{dimension.size}) - 1);
+    if (place = addScaled(form, *place, static_cast<int64_t>(dimension.size)); !place)
+      return std::nullopt;
+  }
+  const Range range = place->range();
+  return leavesRow && range && Interval{0, Wide{access.memory->elements()} - 1}.contains(*range)
+             ? place
+             : std::nullopt;
+}
+
+/// Gives each dimension its digit of the place.
+class RowFinder : public Rewriter {
+public:
+  RowFinder(Kernel &target, Diagnostics &sink) : Rewriter(target), diagnostics(sink) {}
+
+private:
+  Op *rewrite(Op &old) override {
+    const std::optional<Linear> place = flatPlaceOf(old);
+    if (!place)
+      return copy(old);
+    const Memory &memory = *old.memory;
+    diagnostics.report(
+        warning("flat-walk", old.location,
+                fmt::format("this subscript runs on into the next row of '{}'", memory.name))
+            .help("C++ leaves that undefined; weir follows the array's layout, as Vitis does"));
+    Op access = prototypeOf(old);
+    Op *rest = materialize(build, *place, llvm::Log2_64(memory.elements()) + 1,
+                           [&](Op *atom) { return map(atom); });
+    for (auto [subscript, dimension] :
+         llvm::zip(llvm::reverse(access.operands), llvm::reverse(memory.dimensions))) {
+      subscript = build.withConstant(Opcode::URem, rest, static_cast<int64_t>(dimension.size));
+      rest = build.withConstant(Opcode::UDiv, rest, static_cast<int64_t>(dimension.size));
+    }
+    return build.create(std::move(access));
+  }
+
+  Diagnostics &diagnostics;
+};
+
 void checkAccess(const Op &access, Diagnostics &diagnostics) {
   const Memory &memory = *access.memory;
   // The depth of a pointer only sizes simulation.
   if (memory.port && memory.port->passing == Port::Passing::Pointer)
     return;
   for (auto [place, dimension] : llvm::enumerate(memory.dimensions)) {
-    const Linear form = linearizeSubscript(access.subscripts()[place], dimension.size);
-    const Range range = form.range();
-    const auto takesEveryValue = [](const Linear::Term &term) {
-      return term.atom->is(Opcode::Index) && term.atom->loop->constantTrips();
-    };
-    if (dimension.size == 0 || !range || !llvm::all_of(form.terms, takesEveryValue) ||
-        Interval{0, Wide{dimension.size} - 1}.contains(*range))
+    const Range range = sweptRange(linearizeSubscript(access.subscripts()[place], dimension.size));
+    if (dimension.size == 0 || !range || Interval{0, Wide{dimension.size} - 1}.contains(*range))
       continue;
     const std::string where =
         memory.dimensions.size() > 1 ? fmt::format("dimension {} of ", place + 1) : "";
@@ -94,6 +151,10 @@ private:
 } // namespace
 
 void checkBounds(Kernel &kernel, PassContext &context) {
+  bool walksFlat = false;
+  walk(kernel.body->top, [&](const Op &op) { walksFlat = walksFlat || flatPlaceOf(op); });
+  if (walksFlat)
+    RowFinder(kernel, context.diagnostics).run();
   checkRegion(kernel.body->top, context.diagnostics);
   bool needsGuards = false;
   walk(kernel.body->top, [&](const Op &op) { needsGuards |= mayWrap(op); });

@@ -20,7 +20,7 @@ struct BundleAccesses {
 
 using Bundles = std::map<std::pair<std::string, bool>, BundleAccesses>;
 
-void gather(const Region &region, const BundleAccesses &place, Bundles &bundles) {
+void gather(llvm::ArrayRef<Op *> region, const BundleAccesses &place, Bundles &bundles) {
   for (Op *op : region) {
     for (const Task *task : op->tasks)
       gather(task->body, {.region = &task->body}, bundles);
@@ -80,6 +80,23 @@ bool willBeMerged(const BundleAccesses &traffic) {
   return outermost + 1 < loops.size() && !isPlainNest(loops.drop_front(outermost));
 }
 
+/// The reads of each bundle in the last nest of the kernel that has any. `takeEarlierReaders` runs
+/// the nests before that one ahead of the tasks, so they are no second reader.
+Bundles findLastReads(const Region &top) {
+  Bundles last;
+  for (Op *op : top) {
+    // Their order with other helpers, and with tasks, is not ours to change.
+    if (op->is(Opcode::Dataflow) || (isLoop(op) && op->loop->info->isHelper))
+      return {};
+    Bundles own;
+    gather(op, {.region = &top}, own);
+    for (auto &[bundle, traffic] : own)
+      if (!bundle.second)
+        last[bundle] = std::move(traffic);
+  }
+  return last;
+}
+
 void buildMover(Editor &editor, const BundleAccesses &traffic, llvm::ArrayRef<Channel *> channels) {
   Builder &build = editor.build;
   const Op &first = *traffic.accesses.front();
@@ -135,9 +152,23 @@ void addMovers(Kernel &kernel, const OpSet &bursting) {
     return;
   Bundles bundles;
   gather(kernel.body->top, {.region = &kernel.body->top}, bundles);
+  const auto isWorthMoving = [&](const BundleAccesses &traffic) {
+    return mayMove(kernel, traffic, bursting) && willBeMerged(traffic);
+  };
+  // Loops that only prepare, as by loading a vector, need not keep a later nest from its mover.
+  for (const auto &[bundle, traffic] : findLastReads(kernel.body->top)) {
+    const auto movesEarlier = [&](const auto &other) {
+      return isWorthMoving(other.second) &&
+             other.second.loops.front()->op->id < traffic.loops.front()->op->id;
+    };
+    if (isWorthMoving(traffic) && llvm::none_of(bundles, movesEarlier)) {
+      bundles[bundle] = traffic;
+      break;
+    }
+  }
   Editor editor(kernel);
   for (const BundleAccesses &traffic : llvm::make_second_range(bundles))
-    if (mayMove(kernel, traffic, bursting) && willBeMerged(traffic))
+    if (isWorthMoving(traffic))
       planMover(editor, traffic);
   editor.run();
 }
