@@ -116,6 +116,8 @@ private:
 
   void judgeMaster(const Pragma &pragma, const Port &port) {
     judgeBundle(pragma, "m_axi_", port.bundle);
+    findings.judgeOptions(pragma, relaxed("every port has queues of its own, under one ID"),
+                          {"channel"});
     const bool isDirect = hasSignal(port.rtlName);
     findings.judgeOptions(
         pragma,

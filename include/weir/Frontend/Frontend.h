@@ -14,6 +14,9 @@ struct PortDefaults {
   bool isKernelFlow = false;
   /// As in Vitis, `bundle=control` is then not the bundle of those that name none.
   bool keepsNamedBundleApart = false;
+  /// As in `Kernel`.
+  bool hasLowReset = false;
+  bool resetsStatics = false;
   /// Numbers by the name of their option in an `m_axi` pragma.
   std::map<std::string, unsigned> masterOptions;
 };

@@ -2,6 +2,7 @@
 
 #include "Unit.h"
 
+#include "weir/Analysis/VitisRules.h"
 #include "weir/Emit/Hls.h"
 #include "weir/Graph/Arguments.h"
 #include "weir/Graph/Pragmas.h"
@@ -124,11 +125,23 @@ void writeMode(Writer &out, std::string_view mode, std::string_view name, std::s
   out.pragma(fmt::format("HLS interface mode={} port={}{}", mode, name, options));
 }
 
-void writePort(Unit &unit, const Port &port) {
+/// A channel for each port of a bundle that several tasks use, as each has its own queues in the
+/// RTL.
+std::map<const Port *, unsigned> chooseChannels(const Kernel &kernel) {
+  std::map<std::string, unsigned> counts;
+  forEachBundleClash(kernel, [&](const Op &op, const Op &) { counts[op.memory->port->bundle]; });
+  std::map<const Port *, unsigned> channels;
+  for (const Port &port : kernel.ports)
+    if (port.protocol == Protocol::AxiMaster && counts.contains(port.bundle))
+      channels[&port] = counts[port.bundle]++;
+  return channels;
+}
+
+void writePort(Unit &unit, const Port &port, const std::string &channel) {
   Writer &out = unit.out();
   const std::string rename = port.rtlName != nameInCpp(port.name) ? " name=" + port.rtlName : "";
   writeMode(out, port.isBram ? "bram" : protocolName(port.protocol), nameInCpp(port.name),
-            rename + optionsOf(port), port.pragmas);
+            rename + optionsOf(port) + channel, port.pragmas);
   if (port.protocol == Protocol::AxiMaster && !port.offsetBundle.empty())
     writeMode(out, "s_axilite", nameInCpp(port.name), registerOptionsOf(port, port.offsetBundle),
               port.pragmas);
@@ -192,9 +205,11 @@ void declarePorts(Unit &unit) {
 void writeInterface(Unit &unit) {
   const Kernel &kernel = unit.kernel;
   Writer &out = unit.out();
+  const std::map<const Port *, unsigned> channels = chooseChannels(kernel);
   for (const Port &port : kernel.ports)
     if (port.passing != Port::Passing::Return)
-      writePort(unit, port);
+      writePort(unit, port,
+                channels.contains(&port) ? fmt::format(" channel={}", channels.at(&port)) : "");
   if (!kernel.controlBundle.empty())
     writeMode(out, "s_axilite", "return", " bundle=" + kernel.controlBundle, kernel.topPragmas);
   writeMode(out, modeOf(kernel.control), "return", "", kernel.topPragmas);

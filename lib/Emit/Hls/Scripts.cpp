@@ -56,6 +56,11 @@ std::string stateUncertainty(const Device &device, std::string_view line) {
              : fmt::format(fmt::runtime(line), device.uncertaintyPicoseconds / 1000.0);
 }
 
+std::string stateReset(const Kernel &kernel, std::string_view line) {
+  return (kernel.hasLowReset ? fmt::format(fmt::runtime(line), "reset_level", "low") : "") +
+         (kernel.resetsStatics ? fmt::format(fmt::runtime(line), "reset", "state") : "");
+}
+
 } // namespace
 
 std::string tclScript(const Kernel &kernel, const Device &device) {
@@ -68,7 +73,7 @@ add_files {source} -cflags -std=c++14
 open_solution -reset solution -flow_target vivado
 set_part {part}
 create_clock -period {period}
-{uncertainty}
+{uncertainty}{reset}
 # The source states every pipeline and partition.
 config_compile -pipeline_loops 0
 catch {{config_array_partition -throughput_driven off}}
@@ -82,6 +87,7 @@ exit
 )",
       fmt::arg("top", tclWord(topOf(kernel))),
       fmt::arg("uncertainty", stateUncertainty(device, "set_clock_uncertainty {}\n")),
+      fmt::arg("reset", stateReset(kernel, "config_rtl -{} {}\n")),
       fmt::arg("adders", pinAdders(kernel, "catch {{config_op {} -latency {}}}\n")),
       fmt::arg("source", tclWord(kernel.name + ".cpp")), fmt::arg("part", tclWord(partOf(device))),
       fmt::arg("period", nanoseconds(device)));
@@ -95,7 +101,7 @@ part={part}
 [hls]
 flow_target=vivado
 clock={period}ns
-{uncertainty}syn.top={top}
+{uncertainty}{reset}syn.top={top}
 syn.file={name}.cpp
 syn.cflags=-std=c++14
 package.output.format=ip_catalog
@@ -109,6 +115,7 @@ syn.op=op:fmacc impl:none
 {adders})",
                      fmt::arg("top", topOf(kernel)), fmt::arg("name", kernel.name),
                      fmt::arg("uncertainty", stateUncertainty(device, "clock_uncertainty={}ns\n")),
+                     fmt::arg("reset", stateReset(kernel, "syn.rtl.{}={}\n")),
                      fmt::arg("adders", pinAdders(kernel, "syn.op=op:{} latency:{}\n")),
                      fmt::arg("part", tclWord(partOf(device))),
                      fmt::arg("period", nanoseconds(device)));

@@ -38,12 +38,24 @@ constexpr Standing standing[] = {
     {"config_rtl", "deadlock_detection=", "none"},
     {"config_rtl", "module_auto_prefix", ""},
     {"config_rtl", "register_reset_num=", "0"},
-    {"config_rtl", "reset=", "control"},
     {"config_rtl", "reset_async", "0"},
 };
 
 constexpr StringRef masterOptions = "m_axi_max_read_burst_length= m_axi_max_write_burst_length= "
                                     "m_axi_num_read_outstanding= m_axi_num_write_outstanding= ";
+
+/// Control is always reset, and no other register than a static can show whether it is.
+void setReset(PortDefaults &ports, const Call &call, StringRef option, StringRef value) {
+  const bool isLevel = option == "reset_level";
+  if (isLevel ? !llvm::is_contained({"low", "high"}, value)
+              : !llvm::is_contained({"none", "control", "state", "all"}, value))
+    refuse(call, fmt::format("'-{}' cannot be '{}'", option.str(), value.str()),
+           isLevel ? "write low or high" : "write none, control, state or all");
+  if (isLevel)
+    ports.hasLowReset = value == "low";
+  else
+    ports.resetsStatics = value == "state" || value == "all";
+}
 
 void configure(Settings &settings, const Call &call, Notices &notices) {
   const std::string group = call.name().substr(call.name().find('_') + 1);
@@ -52,7 +64,9 @@ void configure(Settings &settings, const Call &call, Notices &notices) {
       settings.stepDefaults[group][name] = value;
     return;
   }
-  std::string known = call.name() == "config_interface" ? masterOptions.str() : "";
+  std::string known = call.name() == "config_interface" ? masterOptions.str()
+                      : call.name() == "config_rtl"     ? "reset= reset_level= "
+                                                        : "";
   for (const Standing &each : standing)
     if (each.command == call.name())
       known += each.option.str() + " ";
@@ -66,6 +80,8 @@ void configure(Settings &settings, const Call &call, Notices &notices) {
         refuse(call, fmt::format("'-{}' cannot be '{}'", name, value),
                "give a number from 1 to 256");
     }
+    if (name == "reset" || name == "reset_level")
+      setReset(settings.ports, call, name, value);
     for (const Standing &each : standing)
       if (each.command == call.name() && each.option.rtrim('=') == name && !each.value.empty() &&
           each.value != value)

@@ -141,6 +141,8 @@ public:
       : lifting(owner), log(target), kernel(target.kernel), defaults(given) {
     if (defaults.isKernelFlow)
       kernel.control = BlockProtocol::Chain;
+    kernel.hasLowReset = defaults.hasLowReset;
+    kernel.resetsStatics = defaults.resetsStatics;
     for (auto [parameter, use] : llvm::zip(lifting.signature.parameters, findPortUses(lifting))) {
       Port &port = add(parameter);
       Request &request = requests[&port];

@@ -1,6 +1,7 @@
 // Pragmas about loops and functions, and finding what the others name.
 #include "Pragmas.h"
 
+#include "StoragePragmas.h"
 #include "weir/Graph/Pragmas.h"
 
 #include <fmt/format.h>
@@ -340,6 +341,8 @@ void applyPragmas(Lifting &lifting, Importer &importer, Objects &objects, Pragma
   for (llvm::CallInst *call : findMarkers(lifting.top, Marker::Pragma))
     applier.apply({lifting.program, *call});
   applier.finish();
+  if (log.kernel.resetsStatics)
+    resetStatics(log);
   for (const Directive &directive : lifting.program.directives) {
     const SourcePragma &source = lifting.program.pragmas[directive.pragma];
     if (!directive.isPlaced && source.problem)

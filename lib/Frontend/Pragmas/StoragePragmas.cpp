@@ -1,5 +1,6 @@
 // Pragmas about arrays and streams.
-#include "Pragmas.h"
+#include "StoragePragmas.h"
+
 #include "weir/Graph/Pragmas.h"
 
 #include <fmt/format.h>
@@ -79,6 +80,18 @@ void bindStorage(const PragmaUse &use, const Subject &subject, Pragma &pragma, P
 constexpr uint64_t mostResetWords = 1 << 16;
 
 } // namespace
+
+void resetStatics(PragmaLog &log) {
+  for (Memory &memory : log.kernel.memories) {
+    if (!memory.isStatic || findPragma(memory.pragmas, "reset"))
+      continue;
+    memory.isReset = memory.elements() <= mostResetWords;
+    if (!memory.isReset)
+      log.diagnostics.report(warning(
+          "setting-ignored", memory.location,
+          fmt::format("'{}' has too many words for 'config_rtl -reset' to restore", memory.name)));
+  }
+}
 
 void applyStoragePragma(const PragmaUse &use, const Subject &subject, Pragma &pragma,
                         PragmaLog &log) {

@@ -224,10 +224,11 @@ std::string topModuleName(const Kernel &kernel) {
 }
 
 bool hasActiveLowReset(const Kernel &kernel) {
-  return !kernel.controlBundle.empty() || llvm::any_of(kernel.ports, [](const Port &port) {
-    return llvm::is_contained({Protocol::Axis, Protocol::AxiLite, Protocol::AxiMaster},
-                              port.protocol);
-  });
+  return kernel.hasLowReset || !kernel.controlBundle.empty() ||
+         llvm::any_of(kernel.ports, [](const Port &port) {
+           return llvm::is_contained({Protocol::Axis, Protocol::AxiLite, Protocol::AxiMaster},
+                                     port.protocol);
+         });
 }
 
 uint64_t bankCount(const Port &port) {

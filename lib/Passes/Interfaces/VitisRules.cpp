@@ -1,10 +1,9 @@
 #include "weir/Passes/VitisRules.h"
 
 #include "weir/Analysis/VitisRules.h"
+#include "weir/Graph/Pragmas.h"
 
 #include <fmt/format.h>
-
-#include <map>
 
 namespace weir {
 namespace {
@@ -22,22 +21,11 @@ void checkWidth(const Op &op, Diagnostics &diagnostics) {
                            .help("use an array of narrower words"));
 }
 
-void checkBundles(const Op &region, Diagnostics &diagnostics) {
-  std::map<std::pair<std::string, Opcode>, std::pair<const Task *, const Op *>> users;
-  for (const Task *task : region.tasks)
-    walk(task->body, [&](const Op &op) {
-      const Port *port = op.isAccess() ? op.memory->port : nullptr;
-      if (!port || port->protocol != Protocol::AxiMaster)
-        return;
-      const auto [owner, first] =
-          users.try_emplace({port->bundle, op.opcode}, task, &op).first->second;
-      if (owner != task)
-        diagnostics.report(error("vitis-rule", op.location,
-                                 fmt::format("two tasks {} bundle '{}', which Vitis refuses",
-                                             op.is(Opcode::Load) ? "read" : "write", port->bundle))
-                               .note(first->location, "the other is here")
-                               .help("give each task a 'bundle=' of its own"));
-    });
+uint64_t channelOf(const Port &port) {
+  for (const Pragma *pragma : port.pragmas)
+    if (const auto channel = numberOf(*pragma, "channel"))
+      return *channel;
+  return 0;
 }
 
 } // namespace
@@ -45,9 +33,16 @@ void checkBundles(const Op &region, Diagnostics &diagnostics) {
 void checkVitisRules(Kernel &kernel, PassContext &context) {
   if (context.infer)
     return;
-  walk(kernel.body->top, [&](const Op &op) {
-    checkWidth(op, context.diagnostics);
-    checkBundles(op, context.diagnostics);
+  walk(kernel.body->top, [&](const Op &op) { checkWidth(op, context.diagnostics); });
+  forEachBundleClash(kernel, [&](const Op &first, const Op &second) {
+    const Port &port = *second.memory->port;
+    if (channelOf(port) == channelOf(*first.memory->port))
+      context.diagnostics.report(
+          error("vitis-rule", second.location,
+                fmt::format("two tasks {} bundle '{}', which Vitis refuses",
+                            second.is(Opcode::Load) ? "read" : "write", port.bundle))
+              .note(first.location, "the other is here")
+              .help("give each task a port with a 'bundle=' or 'channel=' of its own"));
   });
 }
 

@@ -94,7 +94,7 @@ void lowBits(const unsigned char in[800], int out[800], unsigned long rows) {
 }
 
 // Vitis lets one task read a bundle, so the weights are read before the fetch starts.
-// RUN: %weir compile %s --top weighted --check-passes -o %t 2>&1 | not grep shared-bundle
+// RUN: %weir compile %s --top weighted --check-passes -o %t && not grep channel= %t/hls/weighted.cpp
 // RUN: FileCheck %s --check-prefix=TURNS < %t/hls/weighted.cpp
 // TURNS: = weights[
 // TURNS: impl::tasks(
@@ -108,7 +108,7 @@ void weighted(const short *weights, const short *in, int out[64]) {
 
 // The same where the weights have a fetch of their own.
 // RUN: %weir verify %s --top preloaded -o %t --stall 20 2>&1 | FileCheck %s --check-prefix=PRELOADED
-// PRELOADED-NOT: shared-bundle
+// RUN: not grep channel= %t/hls/preloaded.cpp
 // PRELOADED: rtl passed
 void preloaded(const short *k, const short *in, int *out, int n) {
   assert(n <= 40);
@@ -117,7 +117,7 @@ void preloaded(const short *k, const short *in, int *out, int n) {
 }
 
 // RUN: %weir compile %s --top rows -o %t --check-passes 2>&1 | FileCheck %s --check-prefix=ROWS
-// ROWS-NOT: shared-bundle
+// RUN: not grep channel= %t/hls/rows.cpp
 // ROWS: in_window
 void rows(const long *k, const long *in, long *out, int h, int w, int pitch) {
   for (int y = 0; y < h; ++y)
@@ -125,8 +125,11 @@ void rows(const long *k, const long *in, long *out, int h, int w, int pitch) {
       out[y * pitch + x] = (in[y * pitch + x] ^ k[1]) + (in[y * pitch + x + 4] ^ k[0]) + k[2];
 }
 
-// RUN: %weir compile %s --top paired -o %t 2>&1 | FileCheck %s --check-prefix=PAIRED
-// PAIRED: warning: separate tasks read '{{a|b}}' and '{{a|b}}' through bundle 'gmem'{{.*}} [shared-bundle]
+// Two fetches that must run side by side get a channel each.
+// RUN: %weir compile %s --top paired -o %t && FileCheck %s --check-prefix=PAIRED < %t/hls/paired.cpp
+// RUN: %weir compile %t/hls/paired.cpp --top paired --no-infer --strict -o %t/again
+// PAIRED: port=a {{.*}} channel=0
+// PAIRED: port=b {{.*}} channel=1
 void paired(const int *a, const int *b, int out[64]) {
   for (int i = 0; i < 64; ++i)
     out[i] = a[i] + a[i + 1] + b[i] + b[i + 1];

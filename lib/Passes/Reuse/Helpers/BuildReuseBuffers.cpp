@@ -5,11 +5,8 @@
 #include "weir/Graph/TaskResult.h"
 #include "weir/Passes/Reuse.h"
 
-#include <fmt/format.h>
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
-
-#include <map>
 
 namespace weir {
 namespace {
@@ -130,29 +127,9 @@ private:
   }
 };
 
-/// weir's RTL arbitrates between the readers of a bundle, but Vitis refuses a second one.
-void warnOfSharedBundles(const Op &region, Diagnostics &diagnostics) {
-  std::map<std::string, std::pair<const Task *, const Port *>> readers;
-  for (const Task *task : region.tasks)
-    walk(task->body, [&](const Op &op) {
-      const Port *port = op.is(Opcode::Load) ? op.memory->port : nullptr;
-      if (!port || port->protocol != Protocol::AxiMaster)
-        return;
-      const auto [first, other] = readers.try_emplace(port->bundle, task, port).first->second;
-      if (first != task && other != port)
-        diagnostics.report(
-            warning(
-                "shared-bundle", port->location,
-                fmt::format("separate tasks read '{}' and '{}' through bundle '{}', which Vitis "
-                            "refuses",
-                            other->name, port->name, port->bundle))
-                .help("give one of them a 'bundle=' of its own"));
-    });
-}
-
 } // namespace
 
-void buildReuseBuffers(Kernel &kernel, PassContext &context) {
+void buildReuseBuffers(Kernel &kernel, PassContext & /*context*/) {
   while (reuse::fuseHelpers(kernel)) {
   }
   for (const Task &task : kernel.body->tasks)
@@ -164,7 +141,6 @@ void buildReuseBuffers(Kernel &kernel, PassContext &context) {
   if (!hasHelpers)
     return;
   HelperTasks(kernel).run();
-  walk(kernel.body->top, [&](const Op &op) { warnOfSharedBundles(op, context.diagnostics); });
 }
 
 } // namespace weir
