@@ -387,6 +387,7 @@ private:
     port.offsetBundle = offset == "direct" || offset == "off" ? "" : usualBundle;
     for (const auto &[option, field] : masterOptions)
       port.*field = log.count(use, option).value_or(port.*field);
+    port.maxBeatBits = log.count(use, "max_widen_bitwidth", 0).value_or(port.maxBeatBits);
   }
 
   void applyAlias(const PragmaUse &use) {
