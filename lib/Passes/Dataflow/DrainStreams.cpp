@@ -1,8 +1,8 @@
 // C++ drops the unread words of a stream that is declared in a loop, in each iteration. A FIFO
 // would hand them to the next.
-#include "Dataflow.h"
-#include "weir/Analysis/Polynomial.h"
+#include "WordCounts.h"
 #include "weir/Analysis/Uses.h"
+#include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Dataflow.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -11,21 +11,6 @@
 namespace weir {
 namespace dataflow {
 namespace {
-
-/// A loop, or a task of a dataflow region.
-struct Level {
-  const Op *op = nullptr;
-  const Region *body = nullptr;
-
-  bool isLoop() const { return op->is(Opcode::Loop); }
-  bool operator==(const Level &) const = default;
-};
-
-struct Transfer {
-  const Op *op = nullptr;
-  /// From the loop that declares the stream inwards.
-  std::vector<Level> levels;
-};
 
 using Transfers = llvm::MapVector<Channel *, std::vector<Transfer>>;
 
@@ -65,73 +50,6 @@ const Level *homeOf(llvm::ArrayRef<Transfer> transfers) {
   return !shared.empty() && llvm::all_of(transfers, isDirect) ? &shared.back() : nullptr;
 }
 
-/// Counts words as polynomials. Each task computes its own copy of a size, so equal expressions
-/// get one number.
-class WordCounter {
-public:
-  using Count = std::map<std::vector<unsigned>, Fraction>;
-
-  /// Nothing where a loop's length or a condition changes from word to word.
-  std::optional<Count> count(llvm::ArrayRef<Transfer> transfers) {
-    Count total;
-    for (const Transfer &transfer : transfers) {
-      const auto levels = llvm::ArrayRef(transfer.levels).drop_front();
-      const auto *outermost = llvm::find_if(levels, std::mem_fn(&Level::isLoop));
-      Count words{{{}, 1}};
-      const auto multiplyBy = [&](Op *value, const Linear &form) {
-        words = product(words, expand(form));
-        return outermost == levels.end() || isInvariant(value, *outermost->op->loop);
-      };
-      const auto onlyIf = [&](Op *test) { return multiplyBy(test, linearize(test)); };
-      for (const Level &level : levels)
-        if (const Loop *loop = level.isLoop() ? level.op->loop : nullptr;
-            !onlyIf(level.op->predicate) ||
-            (loop && !(loop->isCounted() && multiplyBy(loop->count(), countOf(*loop)))))
-          return std::nullopt;
-      if (!onlyIf(transfer.op->predicate))
-        return std::nullopt;
-      for (const auto &[factors, coefficient] : words)
-        total[factors] = total[factors] + coefficient;
-    }
-    std::erase_if(total, [](const auto &term) { return term.second == 0; });
-    return total;
-  }
-
-private:
-  Count product(const Count &left, const Polynomial &right) {
-    Count result;
-    for (const auto &[known, scale] : left)
-      for (const auto &[further, coefficient] : right.terms) {
-        std::vector<unsigned> factors = known;
-        for (const Polynomial::Factor &factor : further)
-          // A condition counts once, however often it is tested.
-          if (factor.atom->width() != 1 || !llvm::is_contained(factors, numberOf(factor.atom)))
-            factors.push_back(numberOf(factor.atom));
-        llvm::sort(factors);
-        result[factors] = result[factors] + scale * coefficient;
-      }
-    return result;
-  }
-
-  unsigned numberOf(const Op *op) {
-    if (const auto known = numbers.find(op); known != numbers.end())
-      return known->second;
-    std::vector<uintptr_t> key{static_cast<uintptr_t>(op->opcode), op->width()};
-    if (op->is(Opcode::Input))
-      key.push_back(reinterpret_cast<uintptr_t>(op->port));
-    else if (op->isLeaf() || op->isEffect() || op->operands.empty())
-      key.push_back(op->id);
-    else
-      for (const Op *operand : op->operands)
-        key.push_back(numberOf(operand));
-    const unsigned number = expressions.try_emplace(key, expressions.size()).first->second;
-    return numbers[op] = number;
-  }
-
-  llvm::DenseMap<const Op *, unsigned> numbers;
-  std::map<std::vector<uintptr_t>, unsigned> expressions;
-};
-
 /// Whether words that the tasks of `region` read or load decide how many `transfers` there are.
 bool followData(llvm::ArrayRef<Transfer> transfers, const Op &region) {
   const Region whole{const_cast<Op *>(&region)};
@@ -161,10 +79,8 @@ public:
     for (const Transfer &transfer : transfers)
       if (transfer.op->is(Opcode::Write) || transfer.op->is(Opcode::Read))
         (transfer.op->is(Opcode::Write) ? writes : reads).push_back(transfer);
-    const auto written = counter.count(writes);
-    const auto read = counter.count(reads);
-    if (writes.empty() || reads.empty() || (written && written == read) ||
-        (isConstant(written) && isConstant(read) && !(read->at({}) < written->at({}))))
+    const Balance balance = compareCounts(writes, reads);
+    if (writes.empty() || reads.empty() || balance == Balance::LeavesNone)
       return;
     if (const Level *home = homeOf(transfers)) {
       unread[&stream] = &kernel.memories.emplace_back(
@@ -179,10 +95,11 @@ public:
     if (!writer || !reader || writer->isLoop() || reader->isLoop() || isPolled ||
         reads.front().op->id < writes.back().op->id)
       return;
-    // Where counters alone decide, the ends are left for `size-fifos` to compare: a mark would
-    // hide their rates from its proof.
+    // A mark hides a stream's rate from the deadlock proof, so where tests of counters decide, it
+    // needs a call that shows words left.
     const Op &region = *writes.front().levels[1].op;
-    if (!(written && read) && !followData(transfers, region))
+    if (balance == Balance::Unknown && !followData(transfers, region) &&
+        !isSeenUnbalanced(kernel, writes, reads))
       return;
     unmarked[&stream] = std::exchange(stream.element, {stream.element.width + 1});
     // All tasks take the streams in one order, so that they cannot wait for each other in a cycle.
@@ -195,10 +112,6 @@ public:
 
 private:
   enum class End { Both, Writer, Reader };
-
-  static bool isConstant(const std::optional<WordCounter::Count> &count) {
-    return count && count->size() == 1 && count->contains({});
-  }
 
   Op *rewrite(Op &old) override {
     if (!old.is(Opcode::Read) && !old.is(Opcode::Write))
@@ -243,7 +156,6 @@ private:
     }
   }
 
-  WordCounter counter;
   /// For a stream within one task: how many words it holds.
   llvm::DenseMap<const Channel *, Memory *> unread;
   /// For one between tasks, whose words gain a bit that marks the end: their type without it.

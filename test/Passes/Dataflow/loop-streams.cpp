@@ -39,7 +39,17 @@ void searched(Stream &in, Stream &out) {
     out.write(word = words[1].read());
 }
 
-// A preamble, an argument and data each leave words behind.
+void thinned(Stream &in, Stream &out, int n) {
+#pragma HLS dataflow
+  Stream words;
+  for (int i = 0; i < n; ++i)
+    words.write(in.read());
+  for (int i = 0; i < n; ++i)
+    if (i % 3 != 0)
+      out.write(words.read());
+}
+
+// A preamble, an argument, data and a counter each leave words behind.
 // RIGHT-NOT: warning
 // RIGHT: rtl passed
 void leftovers(Stream &in, Stream &out, int n) {
@@ -48,6 +58,7 @@ void leftovers(Stream &in, Stream &out, int n) {
     primed(in, out, n);
     halved(in, out, n);
     searched(in, out);
+    thinned(in, out, n);
   }
 }
 

@@ -10,7 +10,6 @@
 // RUN: %weir verify %s --top abandoned -o %t --set n=5 --stall 20 2>&1 | FileCheck %s --check-prefix=RIGHT
 // RUN: grep -q words_drops %t/rtl/abandoned.sv
 // RUN: %weir compile %s --top polled -o %t && not grep words_drops %t/rtl/polled.sv
-// RUN: %weir compile %s --top repeated -o %t 2>&1 | FileCheck %s --check-prefix=LOOP
 #include <cassert>
 #include <hls_stream.h>
 
@@ -89,20 +88,6 @@ void polled(Stream &in, Stream &out) {
     if (!words.empty())
       out.write(words.read());
   }();
-}
-
-// Counters alone decide, and a sample shows that they disagree.
-// LOOP: warning: some arguments may leave words in stream 'words', {{.*}} [fifo-depth-unproved]
-void repeated(Stream &in, Stream &out, int n) {
-  for (int frame = 0; frame < 2; ++frame) {
-#pragma HLS dataflow
-    Stream words;
-    for (int i = 0; i < n; ++i)
-      words.write(in.read());
-    for (int i = 0; i < n; ++i)
-      if (i % 3 != 0)
-        out.write(words.read());
-  }
 }
 
 // Only a static says in which iterations the writer runs ahead.
