@@ -66,26 +66,39 @@ std::string Index::str() const {
   return text;
 }
 
-Expressions::Expressions(const Netlist &source)
-    : netlist(source), live(source.liveNets(true)), names(source.nets.size()) {
-  taken[netlist.name];
-  for (const Signal &signal : netlist.signals)
-    taken[signal.name];
-  const std::vector<bool> isNamed = chooseNamed();
-  for (const Net &net : netlist.nets) {
-    if (net.kind == Kind::Pin)
+Expressions::Expressions(const Netlist &source, const Hierarchy &hierarchy)
+    : netlist(source), live(hierarchy.live), isNamed(hierarchy.crosses), names(source.nets.size()) {
+  chooseNamed();
+  for (const Net &net : netlist.nets)
+    if (isClockOrReset(net))
       names[net.id] = net.name;
-    else if (net.kind == Kind::Table && live[net.id])
-      names[net.id] = claim("PER_LANE");
-    else if (isNamed[net.id] && live[net.id])
-      names[net.id] =
-          claim(net.name.empty() ? fmt::format("t_{}", weir::nameOf(net.opcode)) : net.name);
+}
+
+void Expressions::enter(const Part &part, bool isDraft) {
+  numbersNames = isDraft;
+  counters.clear();
+  taken = {{netlist.name, 0}, {"ap_clk", 0}, {"ap_rst", 0}, {"ap_rst_n", 0}};
+  if (part.parent == nullptr)
+    for (const Signal &signal : netlist.signals)
+      taken[signal.name];
+  Part::Nets visible = part.inputs;
+  visible.insert_range(part.outputs);
+  visible.insert_range(part.nets);
+  for (const Part *child : part.children)
+    visible.insert_range(child->outputs);
+  for (const Net *net : visible) {
+    if (net->kind == Kind::Pin && part.parent == nullptr)
+      names[net->id] = net->name;
+    else if (net->kind == Kind::Table)
+      names[net->id] = claim("PER_LANE");
+    else if (isNamed[net->id])
+      names[net->id] =
+          claim(net->name.empty() ? fmt::format("t_{}", weir::nameOf(net->opcode)) : net->name);
   }
 }
 
-std::vector<bool> Expressions::chooseNamed() const {
+void Expressions::chooseNamed() {
   const size_t count = netlist.nets.size();
-  std::vector<bool> isNamed(count);
   std::vector<unsigned> uses(count);
   // Logic that several lanes use is computed once, as if it had several users.
   const auto noteUse = [&](Bits net, const Lanes &lanes) {
@@ -135,10 +148,11 @@ std::vector<bool> Expressions::chooseNamed() const {
     isNamed[net.id] = inside > (uses[net.id] > 1 ? 0 : mostOperators);
     inside = isNamed[net.id] ? 0 : inside;
   }
-  return isNamed;
 }
 
 std::string Expressions::claim(std::string_view wanted) {
+  if (numbersNames)
+    return fmt::format("n{}", ++taken[""]);
   std::string base = toIdentifier(wanted);
   if (base.size() > 1 && base.back() == '_')
     base.pop_back();
@@ -369,7 +383,7 @@ void Lines::add(std::string_view code, std::string_view comment) {
     text += '\n';
     code.remove_prefix(end + 1);
   }
-  if (!comment.empty())
+  if (hasComments && !comment.empty())
     text.append(code.empty() ? "// " : "  // ").append(commentSafe(comment));
   text += '\n';
 }

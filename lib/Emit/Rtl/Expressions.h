@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/Hardware/Netlist.h"
+#include "Hierarchy.h"
 
 #include <llvm/ADT/StringMap.h>
 
@@ -29,12 +29,17 @@ using Scope = std::map<const Lane *, Index>;
 /// loop. Synthesis unrolls that as it would a `generate` loop, but Verilator need not.
 class Expressions {
 public:
-  explicit Expressions(const Netlist &source);
+  Expressions(const Netlist &source, const Hierarchy &hierarchy);
+
+  /// Names the nets of one module, afresh. A draft has numbers for names, so that the texts of
+  /// equal modules are equal.
+  void enter(const Part &part, bool isDraft);
 
   bool isLive(const Net &net) const { return live[net.id]; }
-  const std::vector<bool> &liveNets() const { return live; }
-  /// Empty for a net that is printed within its users.
-  const std::string &nameOf(const Net &net) const { return names[net.id]; }
+  /// Empty for a net that is printed within its users. A parameter is a net of no netlist.
+  const std::string &nameOf(const Net &net) const {
+    return net.owner != nullptr ? names[net.id] : net.name;
+  }
   /// A legal identifier that nothing else has.
   std::string claim(std::string_view wanted);
 
@@ -63,7 +68,7 @@ private:
     Index offset;
   };
 
-  std::vector<bool> chooseNamed() const;
+  void chooseNamed();
   Text term(const Net &net, const Scope &scope) const;
   Text formula(const Net &net, const Scope &scope) const;
   Text arithmetic(const Net &net, const Scope &scope) const;
@@ -75,7 +80,9 @@ private:
   Scope picked(const Net &pick, Scope scope) const;
 
   const Netlist &netlist;
-  std::vector<bool> live;
+  const std::vector<bool> &live;
+  std::vector<bool> isNamed;
+  bool numbersNames = false;
   std::vector<std::string> names;
   /// How many suffixes each name has used up.
   llvm::StringMap<unsigned> taken;
@@ -96,6 +103,7 @@ public:
   void close(std::string_view code = "end");
 
   std::string text;
+  bool hasComments = true;
 
 private:
   unsigned depth = 0;

@@ -22,9 +22,9 @@ std::string portOf(const Signal &signal) {
 
 class ModulePrinter {
 public:
-  ModulePrinter(Printer &shared, const Kernel &source)
+  ModulePrinter(Printer &shared, const Kernel &source, const Part &own, const Instantiations &known)
       : printer(shared), netlist(shared.netlist), expressions(shared.expressions),
-        lines(shared.lines), kernel(source) {}
+        lines(shared.lines), kernel(source), part(own), instantiations(known) {}
 
   void print();
 
@@ -36,8 +36,14 @@ private:
     std::vector<const Instance *> instances;
   };
 
-  std::vector<Section> gatherSections() const;
+  std::map<unsigned, Section> gatherSections() const;
+  void printTopHeader();
   void printHeader();
+  void printChild(const Part &child);
+  std::string declarationOf(const Net &net) const {
+    return rangeOf(net.totalBits()) + expressions.nameOf(net);
+  }
+  std::string resetPin() const { return netlist.hasSignal("ap_rst") ? "ap_rst" : "ap_rst_n"; }
   void printSection(const Section &section);
   void printNet(const Net &net);
   void printLogic(const Net &net);
@@ -60,6 +66,8 @@ private:
   Expressions &expressions;
   Lines &lines;
   const Kernel &kernel;
+  const Part &part;
+  const Instantiations &instantiations;
 };
 
 std::string ModulePrinter::sourceLine(Location location) const {
@@ -117,7 +125,7 @@ void ModulePrinter::printLogic(const Net &net) {
 }
 
 void ModulePrinter::printNet(const Net &net) {
-  const std::string declared = rangeOf(net.totalBits()) + expressions.nameOf(net);
+  const std::string declared = declarationOf(net);
   const std::string comment = sourceLine(net.location);
   if (net.kind == Kind::Table) {
     llvm::APInt all(net.totalBits(), 0);
@@ -130,13 +138,15 @@ void ModulePrinter::printNet(const Net &net) {
   const bool isPackedAlready =
       net.is(Opcode::Pack) && !expressions.nameOf(*net.operands[0]).empty() &&
       net.operands[0]->variesAlong(net.lane) && net.operands[0]->lanes.back() == net.lane;
+  const bool isPort = part.outputs.contains(&net);
+  const std::string head = isPort ? "assign " + expressions.nameOf(net) : "wire " + declared;
   if (isPackedAlready) {
-    lines.add(fmt::format("wire {} = {};", declared, expressions.nameOf(*net.operands[0])),
-              comment);
+    lines.add(fmt::format("{} = {};", head, expressions.nameOf(*net.operands[0])), comment);
   } else if (net.kind == Kind::Logic && net.lanes.empty() && !net.is(Opcode::Pack)) {
-    lines.add(fmt::format("wire {} = {};", declared, expressions.define(net, {})), comment);
+    lines.add(fmt::format("{} = {};", head, expressions.define(net, {})), comment);
   } else {
-    lines.add(fmt::format("logic {};", declared), comment);
+    if (!isPort)
+      lines.add(fmt::format("logic {};", declared), comment);
     if (net.kind == Kind::Logic)
       printLogic(net);
   }
@@ -240,29 +250,69 @@ void ModulePrinter::printSection(const Section &section) {
     printInstance(*instance);
 }
 
-std::vector<ModulePrinter::Section> ModulePrinter::gatherSections() const {
-  std::vector<Section> sections(netlist.sections.size());
-  for (const Net &net : netlist.nets) {
-    if (expressions.nameOf(net).empty() || net.kind == Kind::Pin)
+std::map<unsigned, ModulePrinter::Section> ModulePrinter::gatherSections() const {
+  std::map<unsigned, Section> sections;
+  for (const Net *net : part.nets) {
+    if (expressions.nameOf(*net).empty() || net->kind == Kind::Pin)
       continue;
-    sections[net.section].made.push_back(&net);
-    if (net.kind != Kind::Logic && !net.operands.empty())
-      sections[net.drivenIn].driven.push_back(&net);
+    // Tables belong to no one part, so they stand ahead of its own sections.
+    if (net->kind == Kind::Logic || !part.outputs.contains(net))
+      sections[net->isStatic() && part.parent != nullptr ? 0 : net->section].made.push_back(net);
+    if (net->kind != Kind::Logic && !net->operands.empty())
+      sections[net->drivenIn].driven.push_back(net);
   }
-  for (const Ram &ram : netlist.rams)
-    if (isLive(ram, expressions.liveNets()))
-      sections[ram.section].rams.push_back(&ram);
-  for (const Instance &instance : netlist.blocks)
-    if (expressions.isLive(*instance.output))
-      sections[instance.output->section].instances.push_back(&instance);
+  for (const Ram *ram : part.rams)
+    sections[ram->section].rams.push_back(ram);
+  for (const Instance *instance : part.blocks)
+    sections[instance->output->section].instances.push_back(instance);
   return sections;
 }
 
 void ModulePrinter::printHeader() {
+  const Instantiation &own = instantiations.at(&part);
+  lines.verbatim("");
+  if (part.location)
+    lines.add("", fmt::format("{}, from {}", part.kind, sourceLine(part.location)));
+  lines.open(fmt::format("module {} {}(", own.module, own.parameters.empty() ? "" : "#"));
+  for (const auto &[index, parameter] : llvm::enumerate(own.parameters))
+    lines.add(fmt::format("parameter logic {}{} = {}{}", rangeOf(parameter.second.getBitWidth()),
+                          parameter.first, literal(parameter.second),
+                          index + 1 == own.parameters.size() ? "" : ","));
+  if (!own.parameters.empty()) {
+    lines.close("");
+    lines.open(") (");
+  }
+  lines.add("input  logic ap_clk,");
+  lines.add(fmt::format("input  logic {},", resetPin()));
+  for (const Net *net : part.inputs)
+    lines.add(fmt::format("input  logic {},", declarationOf(*net)));
+  for (const Net *net : part.outputs)
+    lines.add(fmt::format("output logic {}{}", declarationOf(*net),
+                          net == part.outputs.back() ? "" : ","));
+  lines.close(");");
+}
+
+void ModulePrinter::printChild(const Part &child) {
+  const Instantiation &own = instantiations.at(&child);
+  std::vector<std::string> values;
+  for (const auto &[parameter, value] : own.parameters)
+    values.push_back(fmt::format(".{}({})", parameter, literal(value)));
+  std::vector<std::string> pins = {".ap_clk(ap_clk)", fmt::format(".{0}({0})", resetPin())};
+  for (const auto &[port, net] :
+       llvm::zip(own.ports, llvm::concat<const Net *const>(child.inputs, child.outputs)))
+    pins.push_back(fmt::format(".{}({})", port, expressions.nameOf(*net)));
+  lines.add(fmt::format("{} {}{} ({});", own.module,
+                        values.empty() ? "" : fmt::format("#({}) ", fmt::join(values, ", ")),
+                        expressions.claim(child.name), fmt::join(pins, ", ")));
+}
+
+void ModulePrinter::printTopHeader() {
   lines.add("", fmt::format("Written by weir from function {}, in {}.", kernel.name,
                             llvm::sys::path::filename(kernel.location.file).str()));
   lines.add("", "A name that ends in _sN is a value as it stands in stage N of its pipeline.");
   lines.verbatim("\n// verilator lint_off UNUSEDSIGNAL");
+  if (!part.children.empty())
+    lines.verbatim("// verilator lint_off DECLFILENAME\n// verilator lint_off VARHIDDEN");
   lines.verbatim("// Ports keep their C++ names, even those that Verilator must escape.");
   lines.verbatim("// verilator lint_off SYMRSVDWORD");
   lines.open(fmt::format("module {} (", netlist.name));
@@ -297,27 +347,37 @@ void ModulePrinter::printOutputs() {
 }
 
 void ModulePrinter::print() {
-  printHeader();
+  const bool isTop = part.parent == nullptr;
+  isTop ? printTopHeader() : printHeader();
   lines.open("");
-  for (const auto &[section, title] : llvm::zip(gatherSections(), netlist.sections)) {
-    if (section.made.empty() && section.driven.empty() && section.rams.empty())
-      continue;
+  for (const Part *child : part.children)
+    for (const Net *net : child->outputs)
+      if (!part.outputs.contains(net))
+        lines.add(fmt::format("logic {};", declarationOf(*net)));
+  for (const auto &[index, section] : gatherSections()) {
     lines.verbatim("");
-    lines.add("", title);
+    if (!netlist.sections[index].empty())
+      lines.add("", netlist.sections[index]);
     printSection(section);
   }
-  printOutputs();
-  printImageCheck(printer);
-  printMessages(printer);
+  if (!part.children.empty())
+    lines.verbatim("");
+  for (const Part *child : part.children)
+    printChild(*child);
+  if (isTop) {
+    printOutputs();
+    printImageCheck(printer);
+    printMessages(printer);
+  }
   lines.close("endmodule");
-  lines.verbatim("// verilator lint_on UNUSEDSIGNAL");
 }
 
 } // namespace
 
-std::string printModule(Printer &printer, const Kernel &kernel) {
-  ModulePrinter(printer, kernel).print();
-  return std::move(printer.lines.text);
+std::string printModule(Printer &printer, const Kernel &kernel, const Part &part,
+                        const Instantiations &instantiations) {
+  ModulePrinter(printer, kernel, part, instantiations).print();
+  return std::exchange(printer.lines.text, {});
 }
 
 std::string printPinWrapper(const Netlist &netlist) {

@@ -9,15 +9,29 @@ namespace weir::rtl {
 struct Printer {
   const Netlist &netlist;
   const Device &device;
-  Expressions expressions;
+  Hierarchy hierarchy;
+  Expressions expressions{netlist, hierarchy};
   Lines lines;
   /// Memory images by file name, and the stem of each set of them by its contents.
   Files images;
   std::map<std::vector<std::string>, std::string> imageStems;
 };
 
-/// The text of the module. Leaves its memory images in `printer`.
-std::string printModule(Printer &printer, const Kernel &kernel);
+/// How a part is instantiated.
+struct Instantiation {
+  std::string module;
+  /// The module's names for the part's inputs, then for its outputs.
+  std::vector<std::string> ports;
+  std::vector<std::pair<std::string, llvm::APInt>> parameters;
+};
+using Instantiations = std::map<const Part *, Instantiation>;
+
+/// The text of the module for `part`, whose names `printer.expressions` holds. `instantiations`
+/// has an entry for it, and for each of its children.
+std::string printModule(Printer &printer, const Kernel &kernel, const Part &part,
+                        const Instantiations &instantiations);
+/// The text of all modules, the top one first. Leaves their memory images in `printer`.
+std::string printModules(Printer &printer, const Kernel &kernel);
 /// The module `NAME_pins` that simulations take as their top: the design, with `weir_pin_` before
 /// the name of each port.
 std::string printPinWrapper(const Netlist &netlist);

@@ -31,8 +31,8 @@ void addBlocks(const rtl::Printer &printer, Files &parts, Files &files) {
 
 Files emitRtl(const Kernel &kernel, const hardware::Netlist &netlist, const Device &device) {
   const std::string &top = netlist.name;
-  rtl::Printer printer{netlist, device, rtl::Expressions(netlist)};
-  Files parts = {{top + ".sv", rtl::printModule(printer, kernel)}, {"files.f", top + ".sv\n"}};
+  rtl::Printer printer{netlist, device, rtl::Hierarchy(kernel, netlist)};
+  Files parts = {{top + ".sv", rtl::printModules(printer, kernel)}, {"files.f", top + ".sv\n"}};
   std::string &imageList = parts["images.f"];
   for (const auto &[name, contents] : printer.images)
     imageList += name + '\n';

@@ -27,8 +27,11 @@ std::string addImages(Printer &printer, const Ram &ram, const std::string &name,
   std::vector<std::string> images;
   for (uint64_t copy = 0; copy < (ram.copiesDiffer ? instances(ram.lanes) : 1); ++copy)
     images.push_back(imageOf(ram, copy));
-  const auto [entry, isNew] =
-      printer.imageStems.try_emplace(std::move(images), printer.netlist.name + "_" + name);
+  // Memories of different modules may have one name.
+  std::string wanted = printer.netlist.name + "_" + name;
+  while (printer.images.contains(wanted + ".hex") || printer.images.contains(wanted + ".0.hex"))
+    wanted += fmt::format("_{}", printer.imageStems.size());
+  const auto [entry, isNew] = printer.imageStems.try_emplace(std::move(images), std::move(wanted));
   const auto &[contents, stem] = *entry;
   if (contents.size() == 1) {
     printer.images[stem + ".hex"] = contents.front();

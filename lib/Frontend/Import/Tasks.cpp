@@ -203,8 +203,10 @@ private:
     for (auto [value, count] : ownUses)
       if (const auto *found = handed.find(value); found != handed.end())
         bind(value, found->second.load(build));
-    for (const Span &call : group.spans)
+    for (const Span &call : group.spans) {
       attach(task.info->pragmas, call.pragmas);
+      task.info->function = call.callee;
+    }
     LoopInfo **outerCalls = std::exchange(callsHere, &task.info->calls);
     rewriteSequence(group.ops, group.spans);
     callsHere = outerCalls;

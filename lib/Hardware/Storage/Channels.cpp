@@ -28,6 +28,23 @@ llvm::DenseMap<const Channel *, uint64_t> countWritesInFlight(const Kernel &kern
   return most;
 }
 
+/// The task at the reading (false) and the writing (true) end of each stream; null if there are
+/// several.
+using Ends = std::map<std::pair<const Channel *, bool>, const TaskInfo *>;
+
+void findEnds(const Region &region, const TaskInfo *task, Ends &ends) {
+  for (const Op *op : region) {
+    if (op->is(Opcode::Read) || op->is(Opcode::Write))
+      if (auto &end = ends.try_emplace({op->channel, op->is(Opcode::Write)}, task).first->second;
+          end != task)
+        end = nullptr;
+    if (op->is(Opcode::Loop))
+      findEnds(op->loop->body, task, ends);
+    for (const Task *inner : op->tasks)
+      findEnds(inner->body, inner->info, ends);
+  }
+}
+
 } // namespace
 
 bool hasOutputSlice(const Kernel &kernel, const Port &port) {
@@ -146,12 +163,24 @@ void Channels::addOutputPort(const Port &port, Stream stream) {
 
 Bits Channels::finish(Bits isFinishing) {
   netlist.beginSection("The operations on each stream");
+  Ends ends;
+  findEnds(kernel.body->top, nullptr, ends);
   for (const Channel *channel : usedChannels(kernel.body->top)) {
-    const llvm::SaveAndRestore purpose(netlist.purpose, Purpose(channel));
-    if (inlets.contains(channel))
+    // Each end belongs to its task, whose module then has a plain handshake for ports.
+    const llvm::SaveAndRestore purpose(netlist.purpose, Purpose(ends[{channel, false}]));
+    if (inlets.contains(channel)) {
       inlet(*channel).close();
-    if (outlets.contains(channel))
-      outlet(*channel).close();
+      inlet(*channel).stream.ready->purpose = netlist.purpose;
+      anyOf(netlist, inlet(*channel).waits).named(channel->name + "_is_awaited");
+    }
+    netlist.purpose = ends[{channel, true}];
+    if (outlets.contains(channel)) {
+      const Outlet &end = outlet(*channel);
+      end.close();
+      end.stream.valid->purpose = end.stream.data->purpose = netlist.purpose;
+      anyOf(netlist, end.waits).named(channel->name + "_is_blocked");
+    }
+    netlist.purpose = channel;
     if (drops.contains(channel))
       netlist.drive(drops.at(channel), readerEnds.contains(channel)
                                            ? isFinishing | readerEnds.at(channel)

@@ -112,6 +112,7 @@ std::string Memories::pinPrefix(const BankSet &set, uint64_t copy) {
 Bits Memories::wordsFor(const Op &load) {
   const Memory &memory = *load.memory;
   BankSet &set = setOf(memory, load.subscripts());
+  const llvm::SaveAndRestore purpose(netlist.purpose, Purpose(&memory));
   if (memory.isRegisters()) {
     if (!written.contains(&memory))
       return arguments.at(memory.port).steady;

@@ -180,8 +180,11 @@ void LoopDistributor::rewriteLoop(Loop &old) {
   llvm::SmallVector<Task *> tasks;
   for (size_t task = 0; task < region->tasks.size(); ++task) {
     const TaskInfo &info = *region->tasks[task]->info;
-    tasks.push_back(&build.beginTask(kernel.taskInfos.emplace_back(
-        TaskInfo{.name = info.name, .location = info.location, .pragmas = info.pragmas})));
+    tasks.push_back(
+        &build.beginTask(kernel.taskInfos.emplace_back(TaskInfo{.name = info.name,
+                                                                .location = info.location,
+                                                                .pragmas = info.pragmas,
+                                                                .function = info.function})));
     Loop &copy = openLoop(old);
     copy.info = &kernel.loopInfos.emplace_back(*old.info);
     copy.info->name += "_" + info.name;
