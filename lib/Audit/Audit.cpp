@@ -13,7 +13,7 @@ using Status = Verdict::Status;
 /// The kinds that `Control.cpp`, `Storage.cpp` or `Ports.cpp` would have found, had any been built.
 bool isBuilt(const Pragma &pragma) {
   return pragma.isOwn || !bindingOf(pragma).type.empty() ||
-         llvm::is_contained({"aggregate", "alias", "array_partition", "array_reshape",
+         llvm::is_contained({"aggregate", "alias", "bind_op", "array_partition", "array_reshape",
                              "array_stencil", "dataflow", "disaggregate", "interface",
                              "loop_flatten", "loop_tripcount", "pipeline", "reset", "stable",
                              "stream", "unroll"},
@@ -109,6 +109,7 @@ Audit auditPragmas(const Kernel &kernel, const hardware::Netlist &netlist, Diagn
                    {"target_ti", "target_tl", "unit", "loop", "cascade", "distribute", "block",
                     "order", "lanes", "copy", "tasks"});
   audit::judgePorts(kernel, findings);
+  audit::judgeOperators(kernel, findings);
   for (const bool remains : {false, true}) {
     audit::judgeControl(kernel, remains, findings);
     audit::judgeStorage(kernel, netlist, remains, findings);

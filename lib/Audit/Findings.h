@@ -38,6 +38,7 @@ private:
 void judgeControl(const Kernel &kernel, bool remains, Findings &findings);
 void judgeStorage(const Kernel &kernel, const hardware::Netlist &netlist, bool remains,
                   Findings &findings);
+void judgeOperators(const Kernel &kernel, Findings &findings);
 void judgePorts(const Kernel &kernel, Findings &findings);
 
 /// Whether the loads and stores of `memory` keep to the kind of RAM that has this name.

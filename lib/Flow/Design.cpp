@@ -21,7 +21,7 @@ void finishDesign(Design &design, PassContext &context) {
   design.rtl = clone(*design.hls);
   Kernel &rtl = *design.rtl;
   lowerForHls(*design.hls, context);
-  lowerForHardware(rtl, context);
+  lowerForHardware(rtl, context, &PassRunner::find("bind"));
   mark("lower", rtl);
   for (const std::string_view name : {"schedule", "size-fifos"})
     runPass(name, PassRunner::find(name).run, rtl, context);

@@ -4,6 +4,7 @@
 #include "weir/Graph/Printer.h"
 #include "weir/Hardware/Netlist.h"
 #include "weir/Passes/Dataflow.h"
+#include "weir/Schedule/Binding.h"
 #include "weir/Schedule/Schedule.h"
 #include "weir/Support/Progress.h"
 #include "weir/Support/Spelling.h"
@@ -31,6 +32,7 @@ void transform(Kernel &kernel, PassContext &context) {
 
 constexpr Pass ownPasses[] = {
     {"transform", transform},
+    {"bind", bindOperators, false, Phase::Banked},
     {"schedule", schedule, false, Phase::Lowered, Phase::Scheduled},
     {"size-fifos", sizeFifos, false, Phase::Scheduled},
 };

@@ -166,6 +166,7 @@ std::unique_ptr<Kernel> lift(Program &program, llvm::Module &module, const Signa
   Importer importer(lifting, *kernel, objects, words);
   importer.run();
   applyPragmas(lifting, importer, objects, log);
+  constrainOperations(lifting, importer, log);
   noteFreshArrays(lifting, importer, objects);
   const auto localStreams = noteStreamScopes(lifting, importer, objects);
   removeDeadCode(*kernel->body);

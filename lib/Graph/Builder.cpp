@@ -1,6 +1,7 @@
 #include "weir/Graph/Builder.h"
 
 #include "Fold.h"
+#include "weir/Graph/Constraints.h"
 #include "weir/Graph/Evaluate.h"
 
 #include <llvm/ADT/Hashing.h>
@@ -138,6 +139,17 @@ Op *Builder::create(Op op) {
     Op *folded = op.is(Opcode::Load) ? foldLoad(*this, op) : nullptr;
     return folded ? folded : allocate(std::move(op));
   }
+  if (op.core != 0 && !llvm::all_of(dataOperands(op), std::mem_fn(&Op::isStatic))) {
+    // Folding would take it off its unit.
+    Op plain = op;
+    plain.operands.truncate(dataOperands(op).size());
+    op.range = inferRange(plain);
+    return share(std::move(op));
+  }
+  op.operands.truncate(dataOperands(op).size());
+  op.core = 0;
+  if (op.constraints.empty() && !op.isLeaf())
+    op.constraints = constraints;
   if (isCommutative(op.opcode) && isConstant(op.operands[0]))
     std::swap(op.operands[0], op.operands[1]);
   op.isStatic = !op.is(Opcode::Input) && llvm::all_of(op.operands, std::mem_fn(&Op::isStatic));

@@ -154,6 +154,10 @@ private:
 } // namespace
 
 APInt evaluate(Opcode opcode, Type type, llvm::ArrayRef<APInt> operands) {
+  // On an iterative core, these may have one more operand, which does not affect their value.
+  if (opcode == Opcode::FSqrt || opcode == Opcode::FDiv ||
+      (opcode >= Opcode::UDiv && opcode <= Opcode::SRem))
+    operands = operands.take_front(opcode == Opcode::FSqrt ? 1 : 2);
   const APInt &a = operands.front();
   const APInt &b = operands.back();
   const auto amount = [&] { return static_cast<unsigned>(b.getLimitedValue(type.width)); };

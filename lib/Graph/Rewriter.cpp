@@ -32,12 +32,14 @@ void Rewriter::rewriteRegion(const Region &old) {
 void Rewriter::visit(Op &old) {
   if (old.location)
     progress.location = build.location = old.location;
+  const llvm::SaveAndRestore<llvm::ArrayRef<Constraint>> governed(build.constraints,
+                                                                  old.constraints);
   if (old.is(Opcode::Loop))
     rewriteLoop(*old.loop);
   else if (old.is(Opcode::Dataflow))
     rewriteDataflow(old);
   else
-    bind(&old, Builder::named(rewrite(old), old));
+    bind(&old, Builder::named(old.core != 0 ? copy(old) : rewrite(old), old));
 }
 
 void Rewriter::rewriteDataflow(Op &old) {

@@ -1,5 +1,6 @@
 #include "weir/Graph/Verifier.h"
 
+#include "weir/Graph/Constraints.h"
 #include "weir/Graph/Evaluate.h"
 
 #include <fmt/format.h>
@@ -142,6 +143,12 @@ bool hasValidTypes(const Op &op) {
 
 /// The rule that `op` breaks by itself, or null.
 const char *brokenRule(const Op &op) {
+  if (const Op *isNeeded = neededBit(op); isNeeded != nullptr && isNeeded->type == Type{1}) {
+    Op plain = op;
+    plain.operands.pop_back();
+    plain.core = 0;
+    return brokenRule(plain);
+  }
   if (!hasValidOperandCount(op))
     return op.isAccess() ? "needs one subscript for each dimension"
                          : "has the wrong number of operands";
@@ -178,7 +185,7 @@ const char *brokenRule(const Op &op, Phase phase, const Schedule &schedule) {
     if (op.is(Opcode::Store) && instances(op.lanes) > 1 && op.memory->banks() == 1)
       return "still has several lanes store to one bank";
   }
-  if (phase >= Phase::Lowered && !isLowered(op))
+  if (phase >= Phase::Lowered && op.core == 0 && !isLowered(op))
     return "is not lowered";
   if (phase >= Phase::Scheduled && op.is(Opcode::Loop) && op.loop->isInnermost() &&
       schedule[*op.loop->info].ii == 0)

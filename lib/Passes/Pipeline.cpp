@@ -87,6 +87,8 @@ constexpr Pass lowerings[] = {
     {"flatten-bursts", flattenBurstNests},
     {"overlap", overlapIterations, false, Phase::Unrolled},
     {"repeat-calls", repeatCalls, false, Phase::Unrolled},
+    {"adder-graphs", buildAdderGraphs},
+    {"merge-branches", mergeBranches},
     {"operators", inlineLibraryOperators},
     // This and the next match reductions across lanes, which `lower-reductions` spells out.
     {"pack-products", packProducts},
@@ -115,7 +117,8 @@ constexpr Pass others[] = {
     {"hoist", hoistAccesses},
     {"optimize", [](Kernel &kernel, PassContext &context) { optimize(kernel, context, false); },
      false, Phase::Source, Phase::Banked},
-    {"lower", lowerForHardware, false, Phase::Banked, Phase::Lowered},
+    {"lower", [](Kernel &kernel, PassContext &context) { lowerForHardware(kernel, context); },
+     false, Phase::Banked, Phase::Lowered},
 };
 
 void runPasses(llvm::ArrayRef<Pass> steps, Kernel &kernel, PassContext &context) {
@@ -143,8 +146,17 @@ void optimize(Kernel &kernel, PassContext &context, bool auditsReductions) {
 
 void lowerForHls(Kernel &kernel, PassContext &context) { runPasses(hlsPasses, kernel, context); }
 
-void lowerForHardware(Kernel &kernel, PassContext &context) {
-  runPasses(lowerings, kernel, context);
+void lowerForHardware(Kernel &kernel, PassContext &context, const Pass *binder) {
+  auto steps = llvm::to_vector(lowerings);
+  if (binder != nullptr)
+    steps.insert(std::ranges::find(steps, &inlineLibraryOperators, &Pass::run), *binder);
+  runPasses(steps, kernel, context);
+}
+
+void lowerArithmetic(Kernel &kernel, PassContext &context) {
+  runPasses({std::ranges::find(lowerings, &inlineLibraryOperators, &Pass::run),
+             std::ranges::find(lowerings, &splitSlowOperations, &Pass::run) + 1},
+            kernel, context);
 }
 
 void prepareOperator(Kernel &kernel, PassContext &context) {

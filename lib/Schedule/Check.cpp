@@ -1,6 +1,7 @@
 // Restates the timing contract pair by pair, without the scheduler's constraint graph.
 
 #include "weir/Analysis/Dependence.h"
+#include "weir/Graph/Constraints.h"
 #include "weir/Graph/Pragmas.h"
 #include "weir/Schedule/Schedule.h"
 #include "weir/Target/Technology.h"
@@ -9,6 +10,8 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
+
+#include <map>
 
 namespace weir {
 namespace {
@@ -42,7 +45,6 @@ struct SegmentCheck {
   }
 
   void checkValues() const;
-  void checkMultipliers() const;
   void checkStreamPair(const Op &a, const Op &b) const;
   void checkWordPair(const Op &a, const Op &b) const;
   void checkPortPair(const Op &a, const Op &b) const;
@@ -78,15 +80,6 @@ void SegmentCheck::checkValues() const {
   for (const Carried &carried : loop->carried)
     require(readyAt(carried.next) <= schedule[*carried.variable].cycle + ii, *carried.next,
             "a variable is read before its value exists");
-}
-
-void SegmentCheck::checkMultipliers() const {
-  llvm::DenseSet<std::pair<unsigned, unsigned>> uses;
-  for (const Op *op : ops)
-    if (const unsigned multiplier = schedule[*op].unit)
-      require(ii > 1 && schedule[*op].latency == 1 &&
-                  uses.insert({multiplier, schedule[*op].cycle % ii}).second,
-              *op, "its multiplier is taken");
 }
 
 void SegmentCheck::checkStreamPair(const Op &a, const Op &b) const {
@@ -148,7 +141,6 @@ void SegmentCheck::checkPair(const Op &a, const Op &b) const {
 
 void SegmentCheck::run() const {
   checkValues();
-  checkMultipliers();
   llvm::MapVector<std::pair<const Memory *, const Channel *>, std::vector<const Op *>> effects;
   for (const Op *op : ops)
     if (op->isEffect())
@@ -179,10 +171,54 @@ void checkRegion(const Schedule &schedule, const Region &region) {
   }
 }
 
+/// Checks the units of a region whose iterations, if it is one segment, start `ii` cycles apart.
+/// Returns an operation of each unit that it uses.
+std::map<unsigned, const Op *> checkUnits(const Kernel &kernel, const Region &region, unsigned ii) {
+  const Schedule &schedule = kernel.schedule();
+  std::map<unsigned, const Op *> all;
+  std::set<unsigned> running;
+  std::map<std::pair<unsigned, unsigned>, const Op *> taken;
+  const auto note = [&](unsigned unit, const Op &op) {
+    const Op &first = *all.try_emplace(unit, &op).first->second;
+    require(first.core == op.core && (op.core != 0 || first.opcode == op.opcode), op,
+            "its unit is of another kind");
+  };
+  for (const Op *op : region) {
+    if (op->opcode >= Opcode::Loop)
+      taken.clear();
+    if (!startsWithPrevious(op))
+      running.clear();
+    for (const Task *task : op->tasks)
+      checkUnits(kernel, task->body, 0);
+    if (const Loop *loop = op->loop; op->is(Opcode::Loop))
+      for (const auto &[unit, user] :
+           checkUnits(kernel, loop->body, loop->isInnermost() ? schedule[*loop->info].ii : 0)) {
+        require(running.insert(unit).second, *user, "a loop beside its own has its unit");
+        note(unit, *user);
+      }
+    const Schedule::Slot slot = schedule[*op];
+    const Core *core = op->core != 0 ? &kernel.cores.at(op->core - 1) : nullptr;
+    require(core == nullptr || (slot.unit != 0 && slot.latency == core->latency), *op,
+            "it does not run on its core");
+    if (slot.unit == 0)
+      continue;
+    note(slot.unit, *op);
+    const unsigned busy = core != nullptr && neededBit(*op) == nullptr ? core->interval : 1;
+    require(slot.latency != 0 && (ii == 0 || busy <= ii), *op, "its unit is not done in time");
+    for (unsigned cycle = slot.cycle; cycle < slot.cycle + busy; ++cycle) {
+      const Op &other = *taken.try_emplace({slot.unit, ii ? cycle % ii : cycle}, op).first->second;
+      require(schedule[other].cycle == slot.cycle && other.operands == op->operands, *op,
+              "its unit is taken");
+    }
+  }
+  return all;
+}
+
 } // namespace
 
 void checkSchedule(const Kernel &kernel) {
   const Schedule &schedule = kernel.schedule();
+  checkUnits(kernel, kernel.body->top, schedule.callII);
   if (const Loop calls{.info = kernel.calls}; schedule.callII != 0)
     SegmentCheck{schedule, kernel.body->top, nullptr, schedule.callII, &calls}.run();
   else

@@ -1,6 +1,7 @@
 #include "Placement.h"
 
 #include "weir/Analysis/Linear.h"
+#include "weir/Graph/Constraints.h"
 #include "weir/Graph/Pointers.h"
 #include "weir/Graph/Pragmas.h"
 
@@ -80,6 +81,18 @@ Explanation explainPort(const Problem &problem, const Op &access) {
                                                                          : "its two ports"),
           {{access.location, "this access finds no free port"}},
           remedyForPorts(memory, accesses)};
+}
+
+Explanation explainUnit(const Op &op) {
+  const Constraint *allocation = allocationOf(op);
+  if (allocation == nullptr)
+    return {fmt::format("its '{}' is iterative", nameOf(op.opcode)),
+            {{op.location, "computed here"}},
+            "ask for an II with '#pragma HLS pipeline'"};
+  return {fmt::format("its '{}' operations take turns on the {} that 'allocation' allows",
+                      operatorOf(*allocation->pragma), limitOf(*allocation)),
+          {{allocation->pragma->location, "limited here"}},
+          "raise the limit"};
 }
 
 /// Whether the user may know better than the subscripts show. Those that differ by constants at
@@ -181,7 +194,7 @@ Explanation explain(const Problem &problem, const Obstacle &obstacle) {
     return explainRecurrence(problem, obstacle.path);
   const Op &op = *problem.nodes[obstacle.node].op;
   if (obstacle.kind == Obstacle::Kind::Port)
-    return explainPort(problem, op);
+    return op.isAccess() ? explainPort(problem, op) : explainUnit(op);
   return {fmt::format("the test that ends the loop{} must finish before the next iteration starts",
                       linesOf(problem, operationsOn(problem, obstacle.path))),
           {{op.location, "tested here"}},

@@ -10,6 +10,12 @@ int64_t Placement::earliest(const Edge &edge) const {
          static_cast<int64_t>(std::min(edge.distance, farEnough) * ii);
 }
 
+Schedule::Slot Placement::slotOf(unsigned node) const {
+  const Op &op = *problem.nodes[node].op;
+  return {slots[node].cycle, problem.nodes[node].latency, op.isAccess() ? slots[node].port : 0,
+          problem.delays.unitOf(op)};
+}
+
 bool Placement::time(unsigned node) {
   const Op &op = *problem.nodes[node].op;
   Slot &slot = slots[node];
@@ -23,7 +29,10 @@ bool Placement::time(unsigned node) {
     const unsigned wait = source == none ? 1 : slot.cycle - ready(source);
     operands.push_back(wait == 0 ? slots[source].arrival
                                  : problem.delays.delayed(used, countsWaits ? wait : 1));
-    isChained |= wait == 0 && operands.back().time != 0;
+    const bool isEntering = used.is(Opcode::Input) && slot.cycle == 0;
+    if (isEntering)
+      operands.back().time = operands.back().lowTime = problem.delays.inputDelay;
+    isChained |= (wait == 0 || isEntering) && operands.back().time != 0;
   }
   slot.arrival = problem.delays.arrivalOf(op, operands);
   slot.finish = problem.delays.finishOf(op, operands, slot.arrival);
@@ -267,5 +276,19 @@ std::optional<Obstacle> EarlyPlacer::run() {
 } // namespace
 
 std::optional<Obstacle> placeEarly(Placement &placement) { return EarlyPlacer(placement).run(); }
+
+std::optional<Obstacle> placeAt(const Problem &problem, unsigned ii,
+                                std::optional<Placement> &best) {
+  std::optional<Obstacle> obstacle;
+  for (const bool twoWriters : {false, true}) {
+    Placement placement(problem, ii, twoWriters);
+    obstacle = placeEarly(placement);
+    if (!obstacle)
+      best.emplace(std::move(placement));
+    if (!obstacle || obstacle->kind != Obstacle::Kind::Port || !problem.delays.hasTwoWriters)
+      break;
+  }
+  return obstacle;
+}
 
 } // namespace weir::schedule

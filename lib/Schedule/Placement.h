@@ -10,7 +10,7 @@ struct Obstacle {
   enum class Kind { Recurrence, Port, Exit };
 
   Kind kind = Kind::Recurrence;
-  /// The access that found no port, or the exit test.
+  /// The operation that found no port or unit, or the exit test.
   unsigned node = none;
   /// The edges of a recurrence, or those that lead to the exit test, last first.
   std::vector<unsigned> path;
@@ -37,6 +37,7 @@ struct Placement {
   Ports ports;
 
   unsigned ready(unsigned node) const { return slots[node].cycle + problem.nodes[node].latency; }
+  Schedule::Slot slotOf(unsigned node) const;
   /// The first cycle that the edge allows its target.
   int64_t earliest(const Edge &edge) const;
   /// Works out the arrival of an operation in its present cycle. False if it ends too late, and
@@ -46,6 +47,10 @@ struct Placement {
 
 /// Places every node as early as it can be.
 std::optional<Obstacle> placeEarly(Placement &placement);
+
+/// Leaves the placement in `best` if `ii` can be met, with the cheapest kinds of RAM that allow it.
+std::optional<Obstacle> placeAt(const Problem &problem, unsigned ii,
+                                std::optional<Placement> &best);
 
 /// Moves operations later where that saves pipeline registers. The length does not change.
 void sinkLate(Placement &placement);

@@ -6,7 +6,7 @@
 
 namespace weir::schedule {
 
-/// The modulo reservation table of RAM ports, and of shared multipliers.
+/// The modulo reservation table of RAM ports, and of functional units.
 class Ports {
 public:
   /// An `ii` of 0 stands for a segment that does not overlap itself. `twoWriters` lets stores use
@@ -14,7 +14,7 @@ public:
   Ports(const DelayModel &model, unsigned interval, bool twoWriters)
       : delays(model), ii(interval), allowsTwoWriters(twoWriters) {}
 
-  /// Whether `op` is an access that needs a port, or a product that shares a multiplier.
+  /// Whether `op` is an access that needs a port, or an operation that is bound to a unit.
   bool isLimited(const Op &op) const;
 
   /// The port that it took, if one was free.
@@ -29,13 +29,14 @@ private:
     unsigned port = 0;
   };
 
+  /// A memory's uses, or a unit's.
   std::vector<Use> &usesAt(const Op &access, unsigned cycle);
   llvm::SmallVector<unsigned, 2> candidatesFor(const Op &access) const;
 
   const DelayModel &delays;
   unsigned ii = 0;
   bool allowsTwoWriters = false;
-  llvm::DenseMap<std::pair<const Memory *, unsigned>, std::vector<Use>> slots;
+  llvm::DenseMap<std::tuple<const Memory *, unsigned, unsigned>, std::vector<Use>> slots;
 };
 
 } // namespace weir::schedule

@@ -1,6 +1,6 @@
 #include "weir/Schedule/Schedule.h"
 
-#include "Placement.h"
+#include "Latency.h"
 #include "Sharing.h"
 #include "weir/Analysis/Rates.h"
 
@@ -13,12 +13,15 @@ namespace {
 
 using namespace schedule;
 
+/// Of any one operation.
+constexpr uint64_t mostLatency = 4096;
+
 bool isBarrier(const Op *op) { return op->is(Opcode::Loop) || op->is(Opcode::Dataflow); }
 
 class Scheduler {
 public:
   Scheduler(Kernel &kernel, const Device &target, Diagnostics &sink)
-      : table(kernel.body->schedule), device(target), diagnostics(sink), delays(target) {
+      : table(kernel.body->schedule), device(target), diagnostics(sink), delays(target, kernel) {
     table = {std::vector<Schedule::Slot>(kernel.body->ops.size())};
     walk(kernel.body->top, [&](const Op &op) { hasFeedback |= !streamsForward(op); });
   }
@@ -26,13 +29,12 @@ public:
   void scheduleRegion(const Region &region);
   void overlapCalls(Kernel &kernel);
 
+  bool hasFeedback = false;
+
 private:
   void scheduleRun(llvm::ArrayRef<Op *> run);
   void scheduleInnermost(Loop &loop);
   void pipeline(const Loop &loop, std::string_view kind);
-  std::optional<Obstacle> attempt(const Problem &problem, unsigned ii,
-                                  std::optional<Placement> &best) const;
-  bool commitShared(const Problem &unshared, unsigned ii);
   void commit(Placement &placement);
   void reportMiss(Schedule::Pipeline &built, std::string_view kind, unsigned wanted,
                   const Explanation &explanation);
@@ -41,16 +43,15 @@ private:
   const Device &device;
   Diagnostics &diagnostics;
   DelayModel delays;
-  bool hasFeedback = false;
 };
 
 void Scheduler::commit(Placement &placement) {
   sinkLate(placement);
   const Op *slowest = nullptr;
   unsigned longest = delays.budget() + technologyOf(device.family).lutDelay;
-  for (const auto &[node, slot] : llvm::zip(placement.problem.nodes, placement.slots)) {
-    table.slots[node.op->id] = {slot.cycle, node.latency, node.op->isAccess() ? slot.port : 0,
-                                placement.problem.delays.multiplierOf(*node.op)};
+  for (const auto &[index, node, slot] :
+       llvm::enumerate(placement.problem.nodes, placement.slots)) {
+    table.slots[node.op->id] = placement.slotOf(index);
     if (slot.finish > longest) {
       longest = slot.finish;
       slowest = node.op;
@@ -68,47 +69,11 @@ void Scheduler::commit(Placement &placement) {
 void Scheduler::scheduleRun(llvm::ArrayRef<Op *> run) {
   if (run.empty())
     return;
+  delays.setTurns(requiredUnits(run));
   const Problem problem(run, nullptr, delays, hasFeedback);
   Placement placement(problem, 0, false);
   placeEarly(placement);
   commit(placement);
-}
-
-/// Leaves the placement in `best` if `ii` can be met.
-std::optional<Obstacle> Scheduler::attempt(const Problem &problem, unsigned ii,
-                                           std::optional<Placement> &best) const {
-  std::optional<Obstacle> obstacle;
-  for (const bool twoWriters : {false, true}) {
-    Placement placement(problem, ii, twoWriters);
-    obstacle = placeEarly(placement);
-    if (!obstacle)
-      best.emplace(std::move(placement));
-    if (!obstacle || obstacle->kind != Obstacle::Kind::Port || device.family == Family::Ice40)
-      break;
-  }
-  return obstacle;
-}
-
-/// Schedules again with time-multiplexed multipliers, unless that would miss `ii`.
-bool Scheduler::commitShared(const Problem &unshared, unsigned ii) {
-  for (const bool includesUrgent : {true, false})
-    for (const unsigned most : {DelayModel::maxSharers, DelayModel::usualSharers}) {
-      if (most > DelayModel::usualSharers &&
-          (ii <= DelayModel::usualSharers || !delays.hasTimeToShare(most)))
-        continue;
-      DelayModel::Multipliers multipliers =
-          shareMultipliers(unshared, std::min(ii, most), includesUrgent);
-      if (multipliers.empty())
-        return false;
-      DelayModel sharing = delays;
-      sharing.setMultipliers(std::move(multipliers));
-      const Problem problem(unshared.loop->body, unshared.loop, sharing, hasFeedback);
-      if (std::optional<Placement> placement; !attempt(problem, ii, placement)) {
-        commit(*placement);
-        return true;
-      }
-    }
-  return false;
 }
 
 void Scheduler::reportMiss(Schedule::Pipeline &built, std::string_view kind, unsigned wanted,
@@ -127,6 +92,7 @@ void Scheduler::reportMiss(Schedule::Pipeline &built, std::string_view kind, uns
 
 /// Doubles its step until an II works, then bisects.
 void Scheduler::pipeline(const Loop &loop, std::string_view kind) {
+  delays.setTurns(requiredUnits(loop.body));
   const Problem problem(loop.body, &loop, delays, hasFeedback);
   const unsigned wanted = std::max(loop.info->requestedII.value_or(1), 1U);
   std::optional<Placement> best;
@@ -134,15 +100,14 @@ void Scheduler::pipeline(const Loop &loop, std::string_view kind) {
   unsigned failed = wanted - 1;
   for (unsigned step = 1; !best || best->ii > failed + 1; step *= 2) {
     const unsigned ii = best ? (failed + best->ii) / 2 : failed + step;
-    if (ii > wanted + 64 * (problem.nodes.size() + 1))
+    if (ii > wanted + mostLatency * (problem.nodes.size() + 1))
       bug(loop.info->location, "no II admits a schedule");
-    if (std::optional<Obstacle> obstacle = attempt(problem, ii, best)) {
+    if (std::optional<Obstacle> obstacle = placeAt(problem, ii, best)) {
       limit = std::move(obstacle);
       failed = ii;
     }
   }
-  if (!commitShared(problem, best->ii))
-    commit(*best);
+  commit(*best);
   table.pipelines.push_back({loop.info, best->ii});
   if (limit)
     reportMiss(table.pipelines.back(), kind, wanted, explain(problem, *limit));
@@ -156,12 +121,6 @@ void Scheduler::scheduleInnermost(Loop &loop) {
   } else {
     pipeline(loop, info.repeatsCall ? "function" : "loop");
   }
-  Schedule::Pipeline &built = table.pipelines.back();
-  built.depth = std::max(table.lengthOf(loop.body), 1U);
-  for (const Carried &carried : loop.carried)
-    built.depth = std::max(built.depth, table[*carried.variable].cycle + 1);
-  if (info.pipelineOff)
-    built.ii = built.depth;
 }
 
 void Scheduler::scheduleRegion(const Region &region) {
@@ -211,6 +170,10 @@ void scheduleKernel(Kernel &kernel, const Device &device, Diagnostics &diagnosti
     scheduler.overlapCalls(kernel);
   else
     scheduler.scheduleRegion(kernel.body->top);
+  measureLoops(kernel);
+  shareUnits(kernel, device, scheduler.hasFeedback);
+  measureLoops(kernel);
+  padCalls(kernel);
 }
 
 } // namespace weir

@@ -1,6 +1,7 @@
 #include "weir/Graph/Kernel.h"
 #include "weir/Target/Timing.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 namespace weir {
@@ -10,8 +11,11 @@ namespace {
 class PathFinder {
 public:
   PathFinder(const Kernel &kernel, const Device &device)
-      : schedule(kernel.schedule()), delays(device) {
-    timeRegion(kernel.body->top);
+      : schedule(kernel.schedule()), delays(device, kernel) {
+    timeTask(kernel.body->top);
+    for (const Core &core : kernel.cores)
+      if (core.logic != nullptr && usedCores.contains(&core - kernel.cores.data() + 1))
+        longest = std::max(longest, PathFinder(*core.logic, device).longest);
   }
 
   unsigned period() const { return delays.periodFor(longest); }
@@ -26,13 +30,27 @@ private:
                : Arrival::registered(value);
   }
 
-  /// Only a pipeline shares multipliers, and it is all of its region.
-  void bindMultipliers(const Region &region) {
-    DelayModel::Multipliers bound;
+  static void forEachOwn(const Region &region, llvm::function_ref<void(const Op &)> visit) {
     for (const Op *op : region)
-      if (schedule[*op].unit != 0)
-        bound[op] = schedule[*op].unit;
-    delays.setMultipliers(std::move(bound));
+      op->is(Opcode::Loop) ? forEachOwn(op->loop->body, visit) : visit(*op);
+  }
+
+  /// Each task has units of its own.
+  void timeTask(const Region &body) {
+    llvm::DenseMap<unsigned, unsigned> sharers;
+    forEachOwn(body, [&](const Op &op) { ++sharers[schedule[op].unit]; });
+    DelayModel::Turns turns;
+    forEachOwn(body, [&](const Op &op) {
+      usedCores.insert(op.core);
+      if (const unsigned unit = schedule[op].unit)
+        turns[&op] = {unit, sharers.at(unit)};
+    });
+    delays.setTurns(std::move(turns));
+    timeRegion(body);
+    forEachOwn(body, [&](const Op &op) {
+      for (const Task *task : op.tasks)
+        timeTask(task->body);
+    });
   }
 
   void timeOperation(const Op &op, Arrivals &arrivals) {
@@ -46,7 +64,6 @@ private:
 
   /// A bypass leads a path on into the next iteration, so the body is timed until none grows.
   void timeInnermost(const Loop &loop) {
-    bindMultipliers(loop.body);
     Arrivals arrivals;
     bool grows = true;
     for (size_t pass = 0; grows && pass <= loop.carried.size(); ++pass) {
@@ -66,7 +83,6 @@ private:
   }
 
   void timeRegion(const Region &region) {
-    bindMultipliers(region);
     Arrivals arrivals;
     for (const Op *op : region) {
       if (!op->is(Opcode::Loop) && !op->is(Opcode::Dataflow)) {
@@ -74,8 +90,6 @@ private:
         continue;
       }
       arrivals.clear();
-      for (const Task *task : op->tasks)
-        timeRegion(task->body);
       if (op->is(Opcode::Loop) && op->loop->isInnermost())
         timeInnermost(*op->loop);
       else if (op->is(Opcode::Loop))
@@ -85,6 +99,7 @@ private:
 
   const Schedule &schedule;
   DelayModel delays;
+  llvm::DenseSet<unsigned> usedCores;
   unsigned longest = 0;
 };
 

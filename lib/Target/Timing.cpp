@@ -1,5 +1,6 @@
 #include "weir/Target/Timing.h"
 
+#include "weir/Graph/Constraints.h"
 #include "weir/Graph/Pragmas.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -115,10 +116,15 @@ Arrival Arrival::registered(const Op &value) {
 }
 
 DelayModel::DelayModel(const Device &device)
-    : technology(technologyOf(device.family)), gradePercent(gradePercentOf(device)) {
+    : hasTwoWriters(device.family != Family::Ice40), technology(technologyOf(device.family)),
+      gradePercent(gradePercentOf(device)) {
   const uint64_t usable = device.clockPicoseconds - device.uncertaintyPicoseconds;
   available = std::max<uint64_t>(usable * 100 / gradePercent, overhead() + technology.lutDelay) -
               overhead();
+}
+
+DelayModel::DelayModel(const Device &device, const Kernel &kernel) : DelayModel(device) {
+  cores = kernel.cores;
 }
 
 unsigned DelayModel::periodFor(unsigned time) const {
@@ -158,20 +164,43 @@ unsigned DelayModel::addressDelay(const Op &access) const {
          (levelsOf(terms - 1, 2) * technology.lutDelay);
 }
 
-bool DelayModel::canShare(const Op &op) const {
-  return op.is(Opcode::Mul) && dspBlocksOf(op, technology) == 1 && hasTimeToShare(usualSharers);
+unsigned DelayModel::choiceDelay(unsigned sharers) const { return muxDelay(sharers); }
+
+unsigned DelayModel::sharersInTimeOf(unsigned sharers) const {
+  unsigned most = std::bit_ceil(sharers);
+  while (choiceDelay(2 * most) == choiceDelay(sharers))
+    most *= 2;
+  return most;
 }
 
-void DelayModel::setMultipliers(Multipliers bound) {
-  multipliers = std::move(bound);
-  sharers = usualSharers;
-  llvm::DenseMap<unsigned, unsigned> products;
-  for (const auto &[product, multiplier] : multipliers)
-    sharers = std::max(sharers, ++products[multiplier]);
+unsigned DelayModel::sharersBefore(unsigned setup) const {
+  unsigned most = maxSharers;
+  while (most > 1 && choiceDelay(most) + setup > available)
+    most /= 2;
+  return most;
+}
+
+/// What a unit takes of the cycle in which it gets its operands.
+unsigned DelayModel::setupOf(const Op &op) const {
+  if (op.core != 0)
+    return cores[op.core - 1].setup;
+  return op.is(Opcode::Mul) ? technology.dspDelay : std::min(technology.dspDelay / 2, available);
+}
+
+unsigned DelayModel::mostSharers(const Op &op) const {
+  const bool isProduct = op.is(Opcode::Mul) && dspBlocksOf(op, technology) == 1;
+  return op.core != 0 || isProduct || op.is(Opcode::DotProduct) ? sharersBefore(setupOf(op)) : 1;
+}
+
+unsigned DelayModel::intervalOf(const Op &op) const {
+  // One that is seldom needed has its unit to itself, and the pipeline waits if that is busy.
+  return op.core != 0 && neededBit(op) == nullptr ? cores[op.core - 1].interval : 1;
 }
 
 unsigned DelayModel::latencyOf(const Op &op) const {
-  if (multiplierOf(op) != 0)
+  if (op.core != 0)
+    return cores[op.core - 1].latency;
+  if (op.is(Opcode::Mul) && unitOf(op) != 0)
     return 1;
   if (op.is(Opcode::Mul))
     return dspBlocksOf(op, technology) != 0 && technology.dspDelay > available ? 2 : 0;
@@ -316,6 +345,8 @@ Arrival DelayModel::load(const Op &op, llvm::ArrayRef<Arrival> operands) const {
 }
 
 Arrival DelayModel::arrivalOf(const Op &op, llvm::ArrayRef<Arrival> operands) const {
+  if (op.core != 0)
+    return settledAt(op, 0);
   switch (op.opcode) {
   case Opcode::Add:
   case Opcode::Sub:
@@ -362,13 +393,17 @@ Arrival DelayModel::arrivalOf(const Op &op, llvm::ArrayRef<Arrival> operands) co
 
 unsigned DelayModel::finishOf(const Op &op, llvm::ArrayRef<Arrival> operands,
                               const Arrival &result) const {
-  if (multiplierOf(op) != 0)
-    return latest(operands).time + sharedProductDelay(sharers);
   if (!op.isEffect() && latencyOf(op) != 0) {
+    const unsigned choice = choiceDelay(turns.lookup(&op).sharers);
+    if (neededBit(op) != nullptr)
+      return std::max(latest(operands.drop_back()).time + choice,
+                      operands.back().time + technology.stallDelay);
+    const unsigned setup = op.core != 0 || unitOf(op) != 0
+                               ? setupOf(op)
+                               : std::min(technology.dspDelay / 2, available);
     // The last operand of a cascade goes straight into a register.
     const auto factors = operands.drop_back(op.is(Opcode::DotProduct) ? 1 : 0);
-    return std::max(latest(factors).time + std::min(technology.dspDelay / 2, available),
-                    operands.back().time);
+    return choice + std::max(latest(factors).time + setup, operands.back().time);
   }
   if (!op.isEffect())
     return result.time;

@@ -61,6 +61,38 @@ template <int A, int B> Bits<A + B> divide(Bits<A> a, Bits<B> b) {
   return join(result.rest, result.digits);
 }
 
+/// `digits`, or the next multiple of a `step` that is not 0.
+constexpr int wholeSteps(int digits, int step) {
+  return step == 0 ? digits : (digits + step - 1) / step * step;
+}
+
+/// The same in a loop that finds `Step` digits in each iteration, unless `Step` is 0.
+template <int Q, int R, int B, int Step> struct Division {
+  static Recurrence<Q, B> run(Bits<B> rest, Bits<Q> word, Bits<B> divisor) {
+    // The quotient enters the word as the dividend leaves it.
+    for (int done = 0; done < Q / Step; ++done) {
+      auto next = LongDivision<Step, B, B>::run(rest, field<Q - Step, Step>(word), divisor);
+      word = join(Bits<Q - Step>(word), next.digits);
+      rest = next.rest;
+    }
+    return {word, rest};
+  }
+};
+
+template <int Q, int R, int B> struct Division<Q, R, B, 0> : LongDivision<Q, R, B> {};
+
+/// As `/` and `%` of C: the remainder above the quotient, each as wide as the wider operand.
+template <int A, int B, bool Signed, int Step>
+Bits<2 * larger<A, B>> divideInSteps(Bits<A> a, Bits<B> b) {
+  constexpr int digits = wholeSteps(A, Step);
+  using Half = Bits<larger<A, B>>;
+  bool isNegative = Signed && bit<A - 1>(a), flips = Signed && bit<B - 1>(b);
+  auto result = Division<digits, 0, B, Step>::run(Bits<B>(0), Bits<digits>(negateIf(isNegative, a)),
+                                                  negateIf(flips, b));
+  return join(negateIf(isNegative, Half(result.rest)),
+              negateIf(isNegative != flips, Half(result.digits)));
+}
+
 template <int N> Recurrence<N, N + 1> integerRoot(Bits<2 * N> a) {
   auto high = integerRoot<N - 1>(field<2, 2 * N - 2>(a));
   Bits<N + 2> rest = join(high.rest, Bits<2>(a));
@@ -72,6 +104,37 @@ template <int N> Recurrence<N, N + 1> integerRoot(Bits<2 * N> a) {
 template <> inline Recurrence<1, 2> integerRoot<1>(Bits<2> a) {
   return {Bits<1>(!isZero(a)), a - Bits<2>(!isZero(a))};
 }
+
+/// `N` digits of the root of `top` followed by zeros, in a loop as for `Division`.
+template <int N, int Step> struct Root {
+  Bits<N> top, digits, rest;
+
+  void step() {
+    Bits<N + 2> widened = join(rest, field<N - 2, 2>(top));
+    Trial<N + 2, N + 1> trial(widened, join(Bits<N - 1>(digits), Bits<2>(1)));
+    rest = choose(trial.fits, Bits<N>(trial.difference), Bits<N>(widened));
+    digits = join(Bits<N - 1>(digits), Bits<1>(trial.fits));
+    top = join(Bits<N - 2>(top), Bits<2>(0));
+  }
+
+  static Bits<N> run(Bits<N> top) {
+    Root state{top, Bits<N>(0), Bits<N>(0)};
+    for (int done = 0; done < N / Step; ++done) {
+      state.step();
+      if (Step >= 2)
+        state.step();
+      if (Step >= 4) {
+        state.step();
+        state.step();
+      }
+    }
+    return state.digits;
+  }
+};
+
+template <int N> struct Root<N, 0> {
+  static Bits<N> run(Bits<N> top) { return integerRoot<N>(join(top, Bits<N>(0))).digits; }
+};
 
 } // namespace arith
 } // namespace weir

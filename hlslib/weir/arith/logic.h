@@ -1,5 +1,5 @@
-// Bit-level building blocks of the operators. Everything under arith/ is combinational: it has no
-// loops, and the scheduler cuts it into stages.
+// Bit-level building blocks of the operators. Only the iterative dividers and roots have a loop.
+// The rest is combinational, and the scheduler cuts it into stages.
 #pragma once
 
 #include "../detail/bits.h"

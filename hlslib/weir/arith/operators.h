@@ -47,13 +47,15 @@ template <int W> Bits<W> floatMultiply(Bits<W> left, Bits<W> right) {
       a.isNan() | b.isNan() | (a.isSpecial() & b.isZero()) | (b.isSpecial() & a.isZero()));
 }
 
-template <int W> Bits<W> floatDivide(Bits<W> left, Bits<W> right) {
+/// `Step` is as for `Division`, here and in the root.
+template <int W, int Step = 0> Bits<W> floatDivide(Bits<W> left, Bits<W> right) {
   using F = Ieee<W>;
   using Exponent = typename F::Exponent;
   F a{left}, b{right};
   Bits<F::m + 1> dividend = a.normalSignificand();
-  auto quotient = LongDivision<F::m + 3, F::m, F::m + 1>::run(
-      dividend >> 1, join(Bits<1>(dividend), Bits<F::m + 2>(0)), b.normalSignificand());
+  constexpr int digits = wholeSteps(F::m + 3, Step);
+  auto quotient = Division<digits, F::m, F::m + 1, Step>::run(
+      dividend >> 1, join(Bits<1>(dividend), Bits<digits - 1>(0)), b.normalSignificand());
   // The lowest exponent shifts every digit out.
   Exponent exponent = choose(a.isZero() | b.isSpecial(), Exponent(-F::bias),
                              a.normalExponent() - (b.normalExponent() - Exponent(F::bias)));
@@ -63,15 +65,16 @@ template <int W> Bits<W> floatDivide(Bits<W> left, Bits<W> right) {
       a.isNan() | b.isNan() | (a.isZero() & b.isZero()) | (a.isSpecial() & b.isSpecial()));
 }
 
-template <int W> Bits<W> floatRoot(Bits<W> operand) {
+template <int W, int Step = 0> Bits<W> floatRoot(Bits<W> operand) {
   using F = Ieee<W>;
   F a{operand};
   typename F::Exponent doubled = a.normalExponent() + typename F::Exponent(F::bias);
   Bits<F::m + 2> significand = Bits<F::m + 2>(a.normalSignificand());
-  auto root = integerRoot<F::m + 2>(
-      join(choose(bit<0>(doubled), significand << 1, significand), Bits<F::m + 2>(0)));
+  constexpr int digits = wholeSteps(F::m + 2, Step);
+  Bits<digits> root = Root<digits, Step>::run(field<F::m + 2, digits>(
+      join(choose(bit<0>(doubled), significand << 1, significand), Bits<digits>(0))));
   // A root is never halfway between two numbers, so the remainder does not matter.
-  Bits<W - 1> finite = round<W>(field<1, F::e>(doubled), join(root.digits, Bits<1>(1)));
+  Bits<W - 1> finite = round<W>(field<1, F::e>(doubled), join(root, Bits<1>(1)));
   bool nan = a.isNan() | (a.sign() & !a.isZero());
   return pack<W>(a.sign(), finite, a.isSpecial() | nan, nan);
 }

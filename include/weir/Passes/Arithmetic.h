@@ -4,6 +4,28 @@
 
 namespace weir {
 
+/// Makes one operator of those in a pipeline of which an iteration needs at most one.
+///
+///   before                         after
+///     %p = fmul %a, %b               %x = select %c, %a, %d
+///     %q = fmul %d, %e               %y = select %c, %b, %e
+///     %r = select %c, %p, %q         %r = fmul %x, %y
+///
+/// It takes floating-point operators, dividers and large multipliers, unless on a recurrence.
+void mergeBranches(Kernel &kernel, PassContext &context);
+
+/// Builds sums of constant multiples that have terms in common, such as the rows of a constant
+/// matrix times a vector, as one graph of shifts and additions.
+///
+///   before                         after
+///     %y = 5 * %a + 5 * %b           %s = add %a, %b
+///     %z = 3 * %a + 3 * %b + %c      %y = add %s, (shl %s, 2)
+///                                    %z = add (sub (shl %s, 2), %s), %c
+///
+/// It leaves matrices on a recurrence, in a loop that asks for an II above 1, and of more than
+/// 8,192 entries.
+void buildAdderGraphs(Kernel &kernel, PassContext &context);
+
 /// Puts products, and their sums across lanes, on cascades of DSP blocks. Narrow products that
 /// share an operand share a block:
 ///
@@ -35,6 +57,9 @@ void compressCounts(Kernel &kernel, PassContext &context);
 /// are cut to the size of a block, and without blocks into rows. The scheduler then pipelines
 /// the additions like any others.
 void lowerMultipliers(Kernel &kernel, PassContext &context);
+
+/// Whether a `Mul` is more than the few additions or selections that this would make of it.
+bool needsMultiplier(const Op &product, const Device &device);
 
 /// Turns `c ? a + b : a - b` into one adder. That waits for `c`, so a recurrence keeps both.
 void mergeAdders(Kernel &kernel, PassContext &context);

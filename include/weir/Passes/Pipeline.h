@@ -27,8 +27,12 @@ void optimize(Kernel &kernel, PassContext &context, bool auditsReductions);
 /// Runs the passes that make an optimized kernel ready to print as C++.
 void lowerForHls(Kernel &kernel, PassContext &context);
 
-/// Runs the passes that make an optimized kernel ready to schedule and build as RTL.
-void lowerForHardware(Kernel &kernel, PassContext &context);
+/// Runs the passes that make an optimized kernel ready to schedule and build as RTL. `binder`, if
+/// there is one, runs once loops and tasks have their last form, and before operators are lowered.
+void lowerForHardware(Kernel &kernel, PassContext &context, const Pass *binder = nullptr);
+
+/// Runs only those of them that lower operators and counters.
+void lowerArithmetic(Kernel &kernel, PassContext &context);
 
 /// Reduces a function of the operator library to straight-line code.
 void prepareOperator(Kernel &kernel, PassContext &context);

@@ -17,8 +17,8 @@ namespace weir {
 /// - An operation takes its operands and predicate in `cycle`. Its value is there, as the output
 ///   of logic, in `readyCycle`. A use in a later cycle needs registers.
 /// - Iterations start `ii` cycles apart. They may drift further apart at any stage, and every
-///   dependence still holds. Only the sharing of a port between different cycles needs them to
-///   stay a multiple of `ii` apart. `repeat` is ready in a cycle below `ii`.
+///   dependence still holds. Only the sharing of a port or unit between different cycles needs them
+///   to stay a multiple of `ii` apart. `repeat` is ready in a cycle below `ii`.
 /// - A pipelined function that is one run overlaps its calls in the same way, at `callII`.
 /// - A variable of an innermost loop is one register. It is read in its `cycle` and written at
 ///   the end of `writeCycle`, less than `ii` cycles later. Or it `isBypassed`: it is written
@@ -26,8 +26,12 @@ namespace weir {
 ///   write cycle, and else as its register. A chain of L variables so spans a recurrence of L
 ///   cycles. Variables of other loops are written when the body ends.
 /// - `Mul` has `latency` registers after the product, and `DotProduct` one more than it has terms.
-///   Other pure operations have none. Products with one `multiplier` have latency 1, the same
-///   lanes, and cycles that differ modulo `ii`.
+///   An operation that has a core has the core's. Other pure operations have none.
+/// - Each operation with a core has a `unit`, and so may a `DotProduct`, or a `Mul` with latency 1.
+///   Each task numbers its own units. An operation takes its unit in `cycle`, for the core's
+///   `interval` or else for one cycle. Those spans do not meet within a segment, even modulo `ii`,
+///   except that a quotient and its remainder may start together. Segments that share a unit never
+///   run together.
 /// - A load has latency 1, or 0 from registers and from small ROMs. Loads see a store from the
 ///   next cycle on; in the same cycle they see the old word. Registers and ROMs serve any number
 ///   of accesses, and of several stores to one register in a cycle the last in the region wins.

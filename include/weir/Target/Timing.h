@@ -1,5 +1,6 @@
 #pragma once
 
+#include "weir/Graph/Kernel.h"
 #include "weir/Target/Technology.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -7,8 +8,6 @@
 #include <array>
 
 namespace weir {
-
-struct Kernel;
 
 /// When a value settles within its cycle, in picoseconds after the outputs of registers.
 struct Arrival {
@@ -31,29 +30,46 @@ struct Arrival {
 /// Predicts the delay of lowered operations after mapping to a device.
 class DelayModel {
 public:
-  /// The products that one multiplier serves, and the most where the clock has time for a deeper
+  /// The operations that one unit serves, and the most where the clock has time for a deeper
   /// multiplexer.
   static constexpr unsigned usualSharers = 16;
   static constexpr unsigned maxSharers = 64;
 
   explicit DelayModel(const Device &device);
+  DelayModel(const Device &device, const Kernel &kernel);
 
-  /// The products that are time-multiplexed, each with the number of its multiplier.
-  using Multipliers = llvm::DenseMap<const Op *, unsigned>;
+  /// The unit of an operation, and how many operations its multiplexers are timed for.
+  struct Turn {
+    unsigned unit = 0;
+    unsigned sharers = 1;
+
+    bool operator==(const Turn &) const = default;
+  };
+  using Turns = llvm::DenseMap<const Op *, Turn>;
   /// Those of one segment.
-  void setMultipliers(Multipliers bound);
-  bool hasTimeToShare(unsigned products) const { return sharedProductDelay(products) <= available; }
-  /// 0 for an operation that shares none.
-  unsigned multiplierOf(const Op &op) const { return multipliers.lookup(&op); }
+  void setTurns(Turns bound) { turns = std::move(bound); }
+  /// 0 for an operation that has logic of its own.
+  unsigned unitOf(const Op &op) const { return turns.lookup(&op).unit; }
+  /// The cycles for which an operation keeps its unit from others.
+  unsigned intervalOf(const Op &op) const;
+  /// The most operations that the clock lets share a unit with `op`; 1 if it is not of such a kind.
+  unsigned mostSharers(const Op &op) const;
+  /// The same for any product on a DSP block.
+  unsigned productSharers() const { return sharersBefore(technology.dspDelay); }
+  /// The multiplexer before a unit, and the most operations that one no slower can serve.
+  unsigned choiceDelay(unsigned sharers) const;
+  unsigned sharersInTimeOf(unsigned sharers) const;
+  /// When the inputs of a core arrive, in its first cycle.
+  unsigned inputDelay = 0;
+  /// Whether a RAM can have two ports that write.
+  bool hasTwoWriters = true;
 
   /// The time that one cycle leaves for operations.
   unsigned budget() const { return available; }
   /// The clock period that operations which end at `time` need, on the part's speed grade.
   unsigned periodFor(unsigned time) const;
-  /// The registers inside a multiplier, or between the address and the data of a load.
+  /// The registers inside a multiplier or unit, or between the address and the data of a load.
   unsigned latencyOf(const Op &op) const;
-  /// Whether `op` is a product on a DSP block that leaves time to choose its operands.
-  bool canShare(const Op &op) const;
   /// `operands` has one entry for each operand, then one for the predicate if there is one.
   Arrival arrivalOf(const Op &op, llvm::ArrayRef<Arrival> operands) const;
   /// The latest time that `op`, whose value comes at `result`, uses in its first cycle.
@@ -77,9 +93,9 @@ private:
   unsigned treeDelay(uint64_t inputs) const;
   unsigned muxDelay(uint64_t choices) const;
   unsigned tableDelay(uint64_t words) const;
-  unsigned sharedProductDelay(unsigned products) const {
-    return muxDelay(products) + technology.dspDelay;
-  }
+  /// The sharers of a unit that itself takes `setup` of its first cycle.
+  unsigned sharersBefore(unsigned setup) const;
+  unsigned setupOf(const Op &op) const;
   unsigned addressDelay(const Op &access) const;
   /// One LUT is kept for the choice of a variable's initial value, or of a shared register's
   /// source.
@@ -88,9 +104,8 @@ private:
   const Technology &technology;
   unsigned gradePercent = 100;
   unsigned available = 0;
-  Multipliers multipliers;
-  /// The choices that the multiplexers before shared multipliers are timed for.
-  unsigned sharers = usualSharers;
+  llvm::ArrayRef<Core> cores;
+  Turns turns;
 };
 
 /// The longest path from register to register in the scheduled kernel, in picoseconds.

@@ -53,7 +53,8 @@ std::vector<std::string> repeatsOf(Unit &unit, const Pragmas &pragmas, std::stri
   std::vector<std::string> lines;
   for (const Pragma *pragma : pragmas) {
     // These cannot be told from the code, so they are repeated even where weir honours them.
-    const bool isPromise = isAmong(*pragma, {"alias", "reset", "stable"});
+    const bool isPromise =
+        isAmong(*pragma, {"alias", "allocation", "bind_op", "latency", "reset", "stable"});
     const bool isRestated =
         isAmong(*pragma, {"dataflow", "inline", "interface", "pipeline", "unroll"});
     if (pragma->isOwn || isRestated || !pragma->problem.empty() ||

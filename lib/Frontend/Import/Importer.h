@@ -21,6 +21,8 @@ public:
   /// The graph's loop that a block of the IR is directly in, or null.
   const Loop *loopAround(const llvm::BasicBlock &block) const;
   const llvm::LoopInfo &irLoops() const { return loops; }
+  /// Null if no operation stands for it.
+  Op *importedAs(const llvm::Value &value) const { return values.lookup(&value); }
   bool isReadBySource(const Memory &memory) const { return accesses.isReadBySource(memory); }
 
   std::vector<Span> spans;

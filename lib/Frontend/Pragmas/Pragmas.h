@@ -47,6 +47,8 @@ void finishAliases(Kernel &kernel, const std::set<std::string> &ordered);
 
 /// Records all other pragmas on the loops, memories and channels that they concern.
 void applyPragmas(Lifting &lifting, Importer &importer, Objects &objects, PragmaLog &log);
+/// After that, gives each `allocation` and `bind_op` to the operations that it governs.
+void constrainOperations(Lifting &lifting, const Importer &importer, PragmaLog &log);
 
 /// What a pragma's `variable=` names.
 struct Subject {

@@ -79,7 +79,7 @@ private:
   Gates gates;
   std::vector<Word> words;
   std::vector<Presence> presences;
-  std::set<unsigned> enteredWires;
+  std::vector<bool> isEntered = std::vector<bool>(words.size());
   /// The cells that stand for some instances of a gate.
   std::set<Bit> pickedGates;
   std::map<unsigned, Bit> enableCells;
@@ -105,7 +105,14 @@ const Word &Estimator::wordOf(const Net &net) {
     const llvm::SaveAndRestore copies(gates.copies, static_cast<double>(instances(net.lanes)) *
                                                         presences[net.id].built);
     const llvm::SaveAndRestore account(gates.account, accountOf(net));
-    words[net.id] = translate(net);
+    // A net that is reached again closes a cycle through a delay, so cells stand in for it.
+    if (isEntered[net.id])
+      return words[net.id] = outputsOf(Gates::zero, net.width);
+    isEntered[net.id] = true;
+    Word word = translate(net);
+    for (const auto &[standIn, bit] : llvm::zip(words[net.id], word))
+      gates.addInputs(standIn, bit);
+    words[net.id] = std::move(word);
   }
   return words[net.id];
 }
@@ -131,10 +138,8 @@ Word Estimator::translate(const Net &net) {
     return readData(net);
   if (net.instance != nullptr)
     return outputsOf(instanceCells[net.instance] = gates.cell(), net.width);
-  // A wire that is reached again closes a cycle through a delay, so a cell stands in for it.
   if (net.kind == Net::Kind::Wire)
-    return enteredWires.insert(net.id).second ? wordOf(net.operands[0])
-                                              : outputsOf(Gates::zero, net.width);
+    return wordOf(net.operands[0]);
   if (net.kind == Net::Kind::Pin || !isDelay(net))
     return outputsOf(Gates::zero, net.width);
   // An enable may depend on the register itself, so a cell stands in for it.

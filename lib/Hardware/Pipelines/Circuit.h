@@ -3,6 +3,7 @@
 #include "Hardware/Interfaces/AxiMaster.h"
 #include "Hardware/Storage/Channels.h"
 #include "Hardware/Storage/Memories.h"
+#include "Units.h"
 
 namespace weir::hardware {
 
@@ -32,6 +33,7 @@ public:
   Channels channels;
   AxiMasters masters;
   Memories memories;
+  Units units{netlist, kernel, device};
 
 private:
   Segment &buildRun(llvm::ArrayRef<Op *> ops, Bits go);

@@ -122,36 +122,6 @@ unsigned productWidth(const Op &op) {
                     op.width());
 }
 
-void buildSharedProduct(llvm::ArrayRef<SharedProduct> sharers) {
-  // The wide operands, then the narrow ones; all signed.
-  std::array<std::vector<Bits>, 2> sides;
-  unsigned width = 0;
-  for (const SharedProduct &sharer : sharers) {
-    llvm::SmallVector<Bits, 2> factors;
-    for (const auto &[source, value] : llvm::zip(sharer.op->operands, sharer.operands)) {
-      const Significance significance = significanceOf(*source);
-      factors.push_back(value.resize(significance.bits).resize(significance.signedBits()));
-    }
-    const bool isSwapped = factors[0].width() < factors[1].width();
-    sides[0].push_back(factors[isSwapped ? 1 : 0]);
-    sides[1].push_back(factors[isSwapped ? 0 : 1]);
-    width = std::max(width, sharer.product.width());
-  }
-  const auto chosen = [&](llvm::ArrayRef<Bits> options) {
-    const Bits none =
-        llvm::max_element(options, [](Bits a, Bits b) { return a.width() < b.width(); })->like(0);
-    Bits result = none;
-    for (const auto &[sharer, option] : llvm::zip(sharers, options))
-      result = result | select(sharer.isNow, option.resize(none.width(), true), none);
-    return result;
-  };
-  const Bits wide = chosen(sides[0]);
-  const Bits product = multiply(wide, chosen(sides[1]), width, true).named("shared_product");
-  product->source = sharers.front().op;
-  for (const SharedProduct &sharer : sharers)
-    product->owner->drive(sharer.product, product.resize(sharer.product.width()));
-}
-
 Bits buildDotProduct(const Op &op, llvm::ArrayRef<Bits> operands, Bits enables,
                      const Device &device) {
   Netlist &netlist = *enables->owner;

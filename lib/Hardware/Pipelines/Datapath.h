@@ -10,17 +10,6 @@ Bits buildOperator(Netlist &netlist, const Op &op, llvm::ArrayRef<Bits> operands
 Bits widenProduct(const Op &op, Bits product);
 unsigned productWidth(const Op &op);
 
-/// One of the products that share a multiplier.
-struct SharedProduct {
-  const Op *op = nullptr;
-  /// Holds for one of them at most.
-  Bits isNow;
-  llvm::SmallVector<Bits, 3> operands;
-  /// A wire of `productWidth` bits, which `buildSharedProduct` drives.
-  Bits product;
-};
-void buildSharedProduct(llvm::ArrayRef<SharedProduct> sharers);
-
 /// A `DotProduct` with its registers. Bit k of `enables` moves its stage k.
 Bits buildDotProduct(const Op &op, llvm::ArrayRef<Bits> operands, Bits enables,
                      const Device &device);

@@ -38,9 +38,9 @@ Segment::Segment(Circuit &owner, Shape outline)
   for (const Op *op : shape.ops)
     define(*op);
   netlist.location = {};
-  closeMultipliers();
   closeVariables();
   closeStages();
+  circuit.units.buildComplete();
 }
 
 Bits Segment::laterAdvance(unsigned cycle) const {
@@ -137,7 +137,7 @@ void Segment::define(const Op &op) {
     if (!op.is(Opcode::DotProduct) && schedule[op].unit == 0 &&
         llvm::all_of(op.operands, [&](const Op *operand) { return isSteady(*operand); }))
       steadyOps.insert(&op);
-    if (isWiring(op) && (steadyOps.contains(&op) || !narrows(op))) {
+    if (isWiring(op) && op.core == 0 && (steadyOps.contains(&op) || !narrows(op))) {
       rewired.insert(&op);
       // Built in order, so that a long chain of wiring does not recurse deeply.
       valueAt(op, schedule[op].cycle).named(op.name);
@@ -162,27 +162,9 @@ Segment::Value Segment::cascade(const Op &op) {
           heldUntil(schedule.readyCycle(op) - 1)};
 }
 
-Segment::Value Segment::shareMultiplier(const Op &op) {
-  Bits isSelected = occupies(schedule[op].cycle);
-  for (const auto &[earlier, later] : portConflicts)
-    if (earlier == schedule[op].cycle)
-      isSelected = isSelected & ~occupies(later);
-  const Bits product = netlist.wire(baseNameOf(op) + "_product", productWidth(op), op.lanes);
-  multipliers[schedule[op].unit].push_back(
-      {&op, isSelected, valuesAt(op.operands, schedule[op].cycle), product});
-  return {netlist.delay(fmt::format("{}_s{}", baseNameOf(op), schedule[op].cycle + 1), product,
-                        captures(schedule[op].cycle)),
-          heldUntil(schedule[op].cycle)};
-}
-
-void Segment::closeMultipliers() {
-  for (const auto &[number, products] : multipliers)
-    buildSharedProduct(products);
-}
-
 Segment::Value Segment::compute(const Op &op) {
   if (schedule[op].unit != 0)
-    return shareMultiplier(op);
+    return useUnit(op, baseNameOf(op));
   if (op.is(Opcode::DotProduct))
     return cascade(op);
   Value value{.net = buildOperator(netlist, op, valuesAt(op.operands, schedule[op].cycle)),
@@ -197,6 +179,8 @@ Segment::Value Segment::compute(const Op &op) {
 }
 
 Bits Segment::captures(unsigned cycle) const {
+  if (!shape.enables.empty())
+    return shape.enables[cycle];
   // The simplest enable that is right: alone in the segment, a stalled stage may load again and
   // again; at II 1 every register is loaded at each step, which suits shift-register LUTs.
   const Stage &stage = stages[cycle];

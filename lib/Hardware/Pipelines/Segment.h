@@ -25,6 +25,8 @@ public:
     /// last. Arguments then last only for `ii` stages.
     Bits callArrives;
     Bits callMayLeave;
+    /// For the pipeline of a unit, which has no control of its own: when each stage's results load.
+    llvm::ArrayRef<Bits> enables;
   };
 
   Segment(Circuit &owner, Shape outline);
@@ -74,8 +76,6 @@ private:
   void define(const Op &op);
   Value compute(const Op &op);
   Value cascade(const Op &op);
-  Value shareMultiplier(const Op &op);
-  void closeMultipliers();
   /// Whether each iteration is a call, with arguments of its own.
   bool overlapsCalls() const {
     return shape.callArrives || (shape.loop != nullptr && shape.loop->info->repeatsCall);
@@ -102,6 +102,15 @@ private:
   void give(Outlet &outlet, const Op &op, Bits word, bool onlyOnLeaving = false);
   Bits poll(const Op &op, Bits answer);
 
+  // SegmentUnits.cpp: operations whose results come from outside the pipeline.
+  Value useUnit(const Op &op, const std::string &name);
+  Bits awaitUnit(const Op &op, const std::string &name);
+  /// Whether no stage can stall from after the start of `op` until it is ready.
+  bool flowsDuring(const Op &op) const;
+  /// The result of `op` for the iteration in which it is ready. Each `word` is there when `arrives`
+  /// holds: `latency` cycles after its iteration started `op`, or one sooner if `isEarly`.
+  Bits queue(const Op &op, const std::string &name, Bits word, Bits arrives, bool isEarly);
+
   Circuit &circuit;
   Netlist &netlist;
   const Schedule &schedule = circuit.schedule;
@@ -115,9 +124,9 @@ private:
   llvm::DenseMap<std::pair<const Op *, unsigned>, Bits> rewiredAt;
   /// A variable's register, by its next value and the stage that writes it.
   llvm::DenseMap<std::pair<const Op *, unsigned>, Bits> variableHolding;
-  /// The products that are time-multiplexed on each shared multiplier.
-  std::map<unsigned, std::vector<SharedProduct>> multipliers;
-  /// Pairs of stages that must not work together, as they share a memory port or a multiplier.
+  /// The cycles in which each unit is given operands.
+  std::map<unsigned, std::set<unsigned>> cyclesOfUnit;
+  /// Pairs of stages that must not work together, as they share a memory port or a unit.
   std::set<std::pair<unsigned, unsigned>> portConflicts;
 };
 

@@ -1,6 +1,7 @@
 #include "Segment.h"
 
 #include "weir/Analysis/Dependence.h"
+#include "weir/Graph/Constraints.h"
 #include "weir/Target/Technology.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -26,15 +27,17 @@ void Segment::countObstacles() {
       ++stages[schedule[*op].cycle].otherObstacles;
     if (circuit.masters.storesAheadOf(*op))
       ++stages[schedule[*op].cycle].takes;
-    if (isOnBus && !op->inBurst)
+    if ((isOnBus && !op->inBurst) || neededBit(*op) != nullptr)
       ++stages[schedule[*op].cycle].otherObstacles;
+    if (schedule[*op].unit != 0)
+      cyclesOfUnit[schedule[*op].unit].insert(schedule[*op].cycle);
   }
   if (shape.callMayLeave)
     ++stages.back().otherObstacles;
 }
 
 /// After a stall, iterations may no longer be a multiple of `ii` apart. The younger then waits
-/// wherever two would meet at a port or a multiplier.
+/// wherever two would meet at a port or a unit.
 void Segment::findPortConflicts() {
   const auto canWait = [](const Stage &stage) { return stage.takes + stage.otherObstacles != 0; };
   if (shape.ii <= 1 || (!shape.callArrives && llvm::none_of(stages, canWait)))
@@ -132,9 +135,7 @@ Segment::Value Segment::load(const Op &op) {
 Bits Segment::awaitWord(const Op &load, Bits words) {
   const std::string &name = load.memory->name;
   const unsigned ready = schedule.readyCycle(load);
-  const auto flows = [](const Stage &stage) { return stage.advances.isAllOnes(); };
-  if (llvm::all_of(llvm::ArrayRef(stages).slice(schedule[load].cycle + 1, schedule[load].latency),
-                   flows))
+  if (flowsDuring(load))
     return circuit.memories.pickBank(load, words, valuesAt(load.subscripts(), ready));
   Bits arrives = leaves(schedule[load].cycle);
   llvm::SmallVector<Bits, 3> subscripts = valuesAt(load.subscripts(), schedule[load].cycle);
@@ -143,14 +144,7 @@ Bits Segment::awaitWord(const Op &load, Bits words) {
     for (Bits &subscript : subscripts)
       subscript = netlist.delay(name + "_due_index", subscript);
   }
-  std::vector<Bits> newestFirst = {circuit.memories.pickBank(load, words, subscripts)};
-  while (newestFirst.size() <= llvm::divideCeil(schedule[load].latency,
-                                                shape.ii == 0 ? schedule[load].latency : shape.ii))
-    newestFirst.push_back(netlist.delay(name + "_queued", newestFirst.back(), arrives));
-  const Bits count = netlist.state(name + "_queue_level", indexBits(newestFirst.size()));
-  netlist.update(count,
-                 count + arrives.resize(count.width()) - leaves(ready).resize(count.width()));
-  return choose(newestFirst, count);
+  return queue(load, name, circuit.memories.pickBank(load, words, subscripts), arrives, false);
 }
 
 /// A RAM keeps its output until the port is used again, which later stages may do as they drain.

@@ -15,9 +15,9 @@ std::optional<size_t> addingArm(const Op &op, llvm::ArrayRef<unsigned> uses) {
   for (const size_t arm : {1, 2}) {
     const Op &sum = *op.operands[arm];
     const Op &difference = *op.operands[3 - arm];
-    if (sum.is(Opcode::Add) && difference.is(Opcode::Sub) && uses[sum.id] == 1 &&
-        uses[difference.id] == 1 && sum.lanes == op.lanes &&
-        std::ranges::is_permutation(sum.operands, difference.operands))
+    if (sum.is(Opcode::Add) && difference.is(Opcode::Sub) && sum.core == 0 &&
+        difference.core == 0 && uses[sum.id] == 1 && uses[difference.id] == 1 &&
+        sum.lanes == op.lanes && std::ranges::is_permutation(sum.operands, difference.operands))
       return arm;
   }
   return std::nullopt;

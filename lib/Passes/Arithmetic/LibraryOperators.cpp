@@ -68,17 +68,6 @@ private:
   Op *withSign(Op *a, Op *sign) { return build.concat({build.resize(a, a->width() - 1), sign}); }
   Op *negated(Op *a) { return withSign(a, build.bitNot(build.extract(a, a->width() - 1, 1))); }
 
-  /// Null unless `a` is a constant whose reciprocal is exact.
-  Op *reciprocalOf(const Op *a) {
-    if (!a->is(Opcode::Constant))
-      return nullptr;
-    const llvm::APFloat number(
-        a->width() == 32 ? llvm::APFloat::IEEEsingle() : llvm::APFloat::IEEEdouble(), a->value);
-    llvm::APFloat reciprocal = number;
-    return number.getExactInverse(&reciprocal) ? build.constant(reciprocal.bitcastToAPInt())
-                                               : nullptr;
-  }
-
   Op *calculate(Opcode opcode, Op *a, Op *b) {
     switch (opcode) {
     case Opcode::FAdd:
@@ -88,8 +77,8 @@ private:
     case Opcode::FMul:
       return a->isStatic ? call("floatMultiply", {b, a}) : call("floatMultiply", {a, b});
     case Opcode::FDiv:
-      if (Op *reciprocal = reciprocalOf(b))
-        return calculate(Opcode::FMul, a, reciprocal);
+      if (const std::optional<llvm::APInt> reciprocal = exactReciprocal(*b))
+        return calculate(Opcode::FMul, a, build.constant(*reciprocal));
       return call("floatDivide", {a, b});
     case Opcode::FSqrt:
       return call("floatRoot", {a});
@@ -135,6 +124,16 @@ private:
 };
 
 } // namespace
+
+std::optional<llvm::APInt> exactReciprocal(const Op &value) {
+  if (!value.is(Opcode::Constant))
+    return std::nullopt;
+  const llvm::APFloat number(
+      value.width() == 32 ? llvm::APFloat::IEEEsingle() : llvm::APFloat::IEEEdouble(), value.value);
+  llvm::APFloat reciprocal = number;
+  return number.getExactInverse(&reciprocal) ? std::optional(reciprocal.bitcastToAPInt())
+                                             : std::nullopt;
+}
 
 Op *spliceOperator(Builder &build, PassContext &context, const std::string &function,
                    llvm::ArrayRef<Op *> arguments) {

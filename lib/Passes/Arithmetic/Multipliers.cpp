@@ -1,4 +1,5 @@
 #include "Terms.h"
+#include "weir/Graph/Constraints.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Arithmetic.h"
 #include "weir/Target/Technology.h"
@@ -13,29 +14,25 @@ namespace {
 
 using namespace arithmetic;
 
-/// The adder bits that are spent on a constant rather than one DSP block.
-constexpr unsigned adderBitsPerBlock = 64;
 /// A product with an operand this narrow is a choice between a few multiples.
 constexpr unsigned maxSelectedBits = 2;
 /// Products of one value are searched for shared sums among this many.
 constexpr size_t maxSharedMultiples = 64;
 
-struct SignedDigit {
-  unsigned position = 0;
-  bool isNegative = false;
-};
+/// The DSP blocks that a product would take, unless `bind_op` wants none.
+unsigned blocksOf(const Op &product, const Technology &technology) {
+  const bool isInFabric = implementationOf(requestOf(product)) == Implementation::Fabric;
+  return isInFabric ? 0 : dspBlocksOf(product, technology);
+}
 
-/// The canonical signed digits of `value` modulo 2^width, lowest first.
-std::vector<SignedDigit> signedDigits(llvm::APInt value) {
-  std::vector<SignedDigit> digits;
-  while (!value.isZero()) {
-    const unsigned position = value.countr_zero();
-    const bool isNegative = position + 1 < value.getBitWidth() && value[position + 1];
-    const auto weight = llvm::APInt::getOneBitSet(value.getBitWidth(), position);
-    value = isNegative ? value + weight : value - weight;
-    digits.push_back({position, isNegative});
-  }
-  return digits;
+bool areAddersDearer(size_t digits, unsigned factorBits, unsigned blocks) {
+  return blocks != 0 && (digits - 1) * (factorBits + 2) > blocks * adderBitsPerBlock;
+}
+
+bool insistsOnBlocks(const Op &product, const Technology &technology) {
+  const Pragma *request = requestOf(product);
+  return implementationOf(request) == Implementation::Dsp && concerns(*request, product) &&
+         dspBlocksOf(product, technology) != 0;
 }
 
 class MultiplierLowering : public Rewriter {
@@ -95,7 +92,7 @@ std::optional<Term> MultiplierLowering::byConstant(Term x, const llvm::APInt &co
   const int64_t odd = isShared ? std::abs(constant.getSExtValue()) >> zeros : 0;
   std::optional<Term> product = isShared ? fromKnown(known, odd) : std::nullopt;
   if (!product) {
-    if (blocks != 0 && (digits.size() - 1) * (x.width() + 2) > blocks * adderBitsPerBlock)
+    if (areAddersDearer(digits.size(), x.width(), blocks))
       return std::nullopt;
     std::vector<Term> terms;
     for (const SignedDigit &digit : isShared ? signedDigits(llvm::APInt(64, odd)) : digits)
@@ -160,6 +157,8 @@ Term MultiplierLowering::byBlocks(Term wide, Term narrow, unsigned width) {
       products.push_back({build.mul(build.resize(a.bits, kept, a.isSigned),
                                     build.resize(b.bits, kept, b.isSigned)),
                           a.isSigned || b.isSigned, shift});
+      // An `allocation` counts the product once.
+      build.constraints = {};
     }
   llvm::stable_sort(products, [](const Term &a, const Term &b) { return a.shift < b.shift; });
   return sumTerms(build, std::move(products), width);
@@ -169,9 +168,10 @@ Op *MultiplierLowering::rewrite(Op &old) {
   if (!old.is(Opcode::Mul) || old.isStatic)
     return copy(old);
   const unsigned width = old.width();
-  const unsigned blocks = dspBlocksOf(old, technology);
+  const unsigned blocks = blocksOf(old, technology);
   Term wide = termOf(build, map(old.operands[0]));
-  if (const Op *factor = map(old.operands[1]); factor->is(Opcode::Constant) && !factor->isZero())
+  if (const Op *factor = map(old.operands[1]);
+      factor->is(Opcode::Constant) && !factor->isZero() && !insistsOnBlocks(old, technology))
     if (const std::optional<Term> product = byConstant(wide, factor->value, blocks))
       return valueOf(build, *product, width);
 
@@ -195,6 +195,16 @@ Op *MultiplierLowering::rewrite(Op &old) {
 }
 
 } // namespace
+
+bool needsMultiplier(const Op &product, const Device &device) {
+  const Technology &technology = technologyOf(device.family);
+  const unsigned bits = significanceOf(*product.operands[0]).bits;
+  const Op &factor = *product.operands[1];
+  if (!factor.is(Opcode::Constant))
+    return std::min(bits, significanceOf(factor).bits) > maxSelectedBits;
+  return insistsOnBlocks(product, technology) ||
+         areAddersDearer(signedDigits(factor.value).size(), bits, blocksOf(product, technology));
+}
 
 void lowerMultipliers(Kernel &kernel, PassContext &context) {
   if (llvm::any_of(kernel.body->ops,

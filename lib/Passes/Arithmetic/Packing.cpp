@@ -2,6 +2,7 @@
 #include "Recurrence.h"
 #include "Terms.h"
 #include "weir/Analysis/VitisRules.h"
+#include "weir/Graph/Constraints.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Arithmetic.h"
 
@@ -18,6 +19,7 @@ using namespace arithmetic;
 constexpr unsigned minProductBits = 6;
 
 struct PackedProduct {
+  const Op *product = nullptr;
   Op *packed = nullptr;
   Op *shared = nullptr;
   /// The lane whose instances share blocks, and the lane that is summed; either may be null.
@@ -47,6 +49,8 @@ std::optional<PackedProduct> planFor(const Op &op, const Technology &technology)
   if (product == nullptr || !product->is(Opcode::Mul) || product->lanes.empty() ||
       llvm::any_of(product->operands, std::mem_fn(&Op::isStatic)))
     return std::nullopt;
+  if (product->core != 0 || implementationOf(requestOf(*product)) == Implementation::Fabric)
+    return std::nullopt;
   const Lane *along = isSum ? op.lane : nullptr;
   std::optional<PackedProduct> best;
   for (const auto &[packed, shared] : {std::pair(product->operands[0], product->operands[1]),
@@ -63,7 +67,8 @@ std::optional<PackedProduct> planFor(const Op &op, const Technology &technology)
     const auto layout =
         chooseLayout(a, b, across ? across->count : 1, along ? along->count : 1, technology);
     if (layout && (!best || layout->fields.size() > best->layout.fields.size()))
-      best = {packed, shared, layout->fields.size() > 1 ? across : nullptr, along, *layout};
+      best = {product, packed, shared, layout->fields.size() > 1 ? across : nullptr,
+              along,   *layout};
   }
   return best && (best->across != nullptr || best->layout.length > 1) ? best : std::nullopt;
 }
@@ -314,6 +319,7 @@ private:
     if (found == plans.end())
       return copy(old);
     const PackedProduct &plan = found->second;
+    build.constraints = plan.product->constraints;
     const Range exact =
         multiplyRanges(multiplyRanges(Factor(*plan.packed).range, Factor(*plan.shared).range),
                        Interval{0, plan.along ? plan.along->count : 1});

@@ -3,9 +3,7 @@
 #include <llvm/ADT/DenseSet.h>
 
 namespace weir::arithmetic {
-namespace {
 
-/// Whether `target` helps to compute `value` in the loop, in this iteration or a later one.
 bool feeds(const Op &target, const Op *value, const Loop &loop) {
   llvm::DenseSet<const Op *> seen;
   llvm::DenseSet<const Memory *> loaded;
@@ -27,8 +25,6 @@ bool feeds(const Op &target, const Op *value, const Loop &loop) {
   }
   return seen.contains(&target);
 }
-
-} // namespace
 
 bool isUrgent(const Op &op, llvm::ArrayRef<Loop *> nest) {
   if (nest.empty() || !nest.back()->isInnermost())

@@ -8,4 +8,7 @@ namespace weir::arithmetic {
 /// itself in a later iteration, or the exit test.
 bool isUrgent(const Op &op, llvm::ArrayRef<Loop *> nest);
 
+/// Whether `target` helps to compute `value` in the loop, in this iteration or a later one.
+bool feeds(const Op &target, const Op *value, const Loop &loop);
+
 } // namespace weir::arithmetic

@@ -4,6 +4,18 @@
 
 namespace weir::arithmetic {
 
+std::vector<SignedDigit> signedDigits(llvm::APInt value) {
+  std::vector<SignedDigit> digits;
+  while (!value.isZero()) {
+    const unsigned position = value.countr_zero();
+    const bool isNegative = position + 1 < value.getBitWidth() && value[position + 1];
+    const auto weight = llvm::APInt::getOneBitSet(value.getBitWidth(), position);
+    value = isNegative ? value + weight : value - weight;
+    digits.push_back({position, isNegative});
+  }
+  return digits;
+}
+
 Term termOf(Builder &build, Op *value) {
   const Significance significance = significanceOf(*value);
   return {build.resize(value, significance.bits), significance.isSigned};

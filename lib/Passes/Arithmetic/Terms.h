@@ -4,6 +4,17 @@
 
 namespace weir::arithmetic {
 
+/// The adder bits that are spent on a constant rather than one DSP block.
+constexpr unsigned adderBitsPerBlock = 64;
+
+struct SignedDigit {
+  unsigned position = 0;
+  bool isNegative = false;
+};
+
+/// The canonical signed digits of `value` modulo 2^width, lowest first.
+std::vector<SignedDigit> signedDigits(llvm::APInt value);
+
 /// The integer (isNegative ? -1 : 1) * bits * 2^shift.
 struct Term {
   Op *bits = nullptr;

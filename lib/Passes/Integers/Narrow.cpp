@@ -8,7 +8,7 @@ namespace {
 
 /// The low bits of the result depend only on the low bits of these operands.
 std::pair<size_t, size_t> modularOperands(const Op &op) {
-  if (op.type.isFloat || op.isStatic)
+  if (op.type.isFloat || op.isStatic || op.core != 0)
     return {0, 0};
   switch (op.opcode) {
   case Opcode::Add:

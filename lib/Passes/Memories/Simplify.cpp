@@ -216,6 +216,7 @@ private:
         {Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::And, Opcode::Or, Opcode::Xor}, wide.opcode);
     if (!isModular || uses[wide.id] != 1 || llvm::none_of(wide.operands, isPromoted))
       return nullptr;
+    build.constraints = wide.constraints;
     return build.binary(wide.opcode, build.resize(map(wide.operands[0]), old.width()),
                         build.resize(map(wide.operands[1]), old.width()));
   }
