@@ -185,6 +185,7 @@ void formDataflow(Kernel &kernel, PassContext & /*context*/) {
   using namespace dataflow;
   if (regionsOf(kernel).empty())
     return findSafeDepths(kernel);
+  forwardArguments(kernel);
   findOverruns(kernel);
   spliceRegions(kernel);
   joinBranches(kernel);

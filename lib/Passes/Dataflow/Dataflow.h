@@ -65,6 +65,8 @@ void warnIfWhole(const Traffic::Link &link, uint64_t words, PassContext &context
 void checkStreams(const Kernel &kernel);
 /// Gives tasks that use different fixed rows of a local array a memory for each row.
 void separateRows(Kernel &kernel);
+/// Replaces a scalar that only ever holds arguments and constants, such as a size beside a stream.
+void forwardArguments(Kernel &kernel);
 void streamScalars(Kernel &kernel);
 /// Puts the tasks of a region that is all of another task in that task's place.
 void spliceRegions(Kernel &kernel);

@@ -109,6 +109,49 @@ private:
   llvm::DenseMap<const Op *, bool> fixed;
 };
 
+/// Follows the scalars of a kernel in the order of its source, for as long as each store is sure to
+/// happen once.
+class ArgumentForwarder : public Rewriter {
+public:
+  explicit ArgumentForwarder(Kernel &target) : Rewriter(target) {
+    llvm::DenseMap<const Memory *, Op *> held;
+    bool isConditional = false;
+    walkNested(kernel.body->top, [&](Op &op, llvm::ArrayRef<Loop *> nest) {
+      isConditional |= op.is(Opcode::Dataflow) && !op.predicate->isAllOnes();
+      if (op.is(Opcode::Store) && (isConditional || !nest.empty() || !op.predicate->isAllOnes()))
+        kept.insert(op.memory);
+    });
+    walk(kernel.body->top, [&](Op &op) {
+      if (!op.isAccess())
+        return;
+      if (!op.memory->dimensions.empty() || !isScratch(*op.memory) || !op.lanes.empty())
+        kept.insert(op.memory);
+      if (op.is(Opcode::Store)) {
+        Op *value = op.storedValue();
+        held[op.memory] =
+            value->is(Opcode::Input) || value->is(Opcode::Constant) ? value : values.lookup(value);
+      } else if (Op *value = held.lookup(op.memory); value && !kept.contains(op.memory)) {
+        values[&op] = value;
+      } else {
+        kept.insert(op.memory);
+      }
+    });
+  }
+
+  bool hasWork() const { return !values.empty(); }
+
+private:
+  Op *rewrite(Op &old) override {
+    if (Op *value = values.lookup(&old))
+      return map(value);
+    return old.is(Opcode::Store) && !kept.contains(old.memory) ? nullptr : copy(old);
+  }
+
+  /// By load.
+  llvm::DenseMap<const Op *, Op *> values;
+  llvm::DenseSet<const Memory *> kept;
+};
+
 /// Moves the only access of a scalar, if that is a store, up to where its value is known.
 void hoistStore(Region &ops, const Memory &memory) {
   const llvm::SmallVector<Op *> accesses = accessesOf(ops, memory);
@@ -266,6 +309,11 @@ void separateRows(Kernel &kernel) {
       return;
     RowSeparator(kernel, std::move(chosen)).run();
   }
+}
+
+void forwardArguments(Kernel &kernel) {
+  if (ArgumentForwarder forwarder(kernel); forwarder.hasWork())
+    forwarder.run();
 }
 
 void streamScalars(Kernel &kernel) {
