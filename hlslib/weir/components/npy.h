@@ -18,12 +18,17 @@ template <class Array> struct Table {
 
 namespace detail {
 
-// These have no definitions. A bad file stops the compiler at a call, whose name says why.
-void theFileIsNotInNpyFormat();
-void theFileHoldsNeitherIntegersNorFloats();
-void theShapeInTheFileDiffersFromTheType();
-void theFileIsCutShort();
-void anIntegerInTheFileDoesNotFitTheType();
+inline void refuseNpy(const char *reason) {
+  fprintf(stderr, "cannot load a .npy file: %s\n", reason);
+  abort();
+}
+
+// These are not constexpr. A bad file stops the compiler at a call, whose name says why.
+inline void theFileIsNotInNpyFormat() { refuseNpy(__func__); }
+inline void theFileHoldsNeitherIntegersNorFloats() { refuseNpy(__func__); }
+inline void theShapeInTheFileDiffersFromTheType() { refuseNpy(__func__); }
+inline void theFileIsCutShort() { refuseNpy(__func__); }
+inline void anIntegerInTheFileDoesNotFitTheType() { refuseNpy(__func__); }
 
 class NpyReader {
 public:
@@ -131,6 +136,14 @@ private:
 template <class Array, long Bytes>
 constexpr Table<Array> fromNpy(const unsigned char (&file)[Bytes]) {
   Table<Array> table{};
+  detail::NpyReader(file, Bytes).read(table.at);
+  return table;
+}
+
+/// The same for a `const` at namespace scope, of any size. weir reads the file itself, and other
+/// compilers leave that to the start of the program.
+template <class Array, long Bytes> Table<Array> loadNpy(const unsigned char (&file)[Bytes]) {
+  Table<Array> table;
   detail::NpyReader(file, Bytes).read(table.at);
   return table;
 }

@@ -24,6 +24,8 @@ public:
   unsigned describe(const clang::VarDecl &declared);
   /// If the scanner read its initialiser, moves the values to its record.
   void takeTable(clang::VarDecl &variable);
+  /// The same if `weir::loadNpy` initialises it.
+  void takeNpy(clang::VarDecl &variable);
 
 private:
   bool holdsOnlyNumbers(clang::QualType type, FixedFormats &formats);

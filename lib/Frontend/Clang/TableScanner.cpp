@@ -5,6 +5,7 @@
 #include <clang/Lex/Preprocessor.h>
 #include <fmt/format.h>
 #include <llvm/ADT/APFloat.h>
+#include <llvm/Support/Regex.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace weir::frontend {
@@ -183,6 +184,42 @@ std::optional<size_t> TableScanner::add(ScannedTable table) {
 }
 
 std::optional<std::string> TableScanner::scan(llvm::StringRef text) {
+  std::optional<std::string> deferred = deferNpy(text);
+  std::optional<std::string> scanned = scanLists(deferred ? *deferred : text);
+  return scanned ? scanned : deferred;
+}
+
+std::optional<std::string> TableScanner::deferNpy(llvm::StringRef text) {
+  if (!text.contains("fromNpy"))
+    return std::nullopt;
+  tables.emplace_back();
+  if (declined.contains(tables.size() - 1))
+    return std::nullopt;
+  // A use that needs a constant is then an error, after which the text is parsed as written.
+  std::string replaced = text.str();
+  const auto overwrite = [&](llvm::StringRef word, llvm::StringRef other) {
+    replaced.replace(word.begin() - text.begin(), word.size(), other);
+  };
+  static const llvm::Regex declaration(
+      "^(constexpr) (unsigned char|auto [[:alnum:]_]+ = (weir::)?(fromNpy)<)");
+  clang::Lexer lexer(clang::SourceLocation(), language(), text.begin(), text.begin(), text.end());
+  int depth = 0;
+  clang::Token token;
+  for (lexer.LexFromRawLexer(token); token.isNot(tok::eof); lexer.LexFromRawLexer(token)) {
+    depth += token.is(tok::l_brace) ? 1 : token.is(tok::r_brace) ? -1 : 0;
+    llvm::SmallVector<llvm::StringRef> parts;
+    if (depth == 0 && wordOf(token) == "constexpr" &&
+        declaration.match(text.substr(wordOf(token).begin() - text.begin()).split('\n').first,
+                          &parts)) {
+      overwrite(parts[1], "const    ");
+      if (!parts[4].empty())
+        overwrite(parts[4], "loadNpy");
+    }
+  }
+  return replaced;
+}
+
+std::optional<std::string> TableScanner::scanLists(llvm::StringRef text) {
   if (text.size() < 2 * minValues)
     return std::nullopt;
   std::string replaced;

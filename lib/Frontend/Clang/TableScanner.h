@@ -62,6 +62,9 @@ public:
 private:
   /// The index of a table that is to replace its list.
   std::optional<size_t> add(ScannedTable table);
+  /// The same for the text of `fromNpy`, which becomes `loadNpy`.
+  std::optional<std::string> deferNpy(llvm::StringRef text);
+  std::optional<std::string> scanLists(llvm::StringRef text);
   void readExpanded(clang::Preprocessor &preprocessor, const clang::Token &brace);
 };
 

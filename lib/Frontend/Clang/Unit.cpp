@@ -100,6 +100,7 @@ private:
 
   void visitGlobal(clang::VarDecl &variable) {
     annotator.takeTable(variable);
+    annotator.takeNpy(variable);
     llvm::StringRef name = variable.getIdentifier() ? variable.getName() : "";
     unsigned index = 0;
     if (name.consume_front(topVariablePrefix) && !name.getAsInteger(10, index))
