@@ -2,6 +2,7 @@
 
 #include "Alternatives.h"
 #include "Fit/Fit.h"
+#include "Folding.h"
 #include "PassRunner.h"
 #include "weir/Graph/Clone.h"
 #include "weir/Schedule/Schedule.h"
@@ -36,7 +37,9 @@ Design buildDesign(const CompileOptions &options, Diagnostics &diagnostics) {
   PassRunner runner(options, diagnostics);
   PassContext &context = runner.context;
   progress = {"frontend"};
-  Design design{readKernel(options.source, options.budget, diagnostics)};
+  Design design{readKernel(withFirstFolding(options), options.budget, diagnostics)};
+  if (isNetwork(*design.hls) && !options.auditReductions)
+    return foldNetwork(std::move(design.hls), options, diagnostics, finishDesign);
   context.afterPass("frontend", *design.hls);
   if (options.auditReductions) {
     optimize(*design.hls, context, true);

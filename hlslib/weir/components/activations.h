@@ -11,6 +11,15 @@ struct Identity {
   template <class T> WEIR_INLINE T operator()(int, T value) const { return value; }
 };
 
+namespace detail {
+
+/// A table of one row serves every channel.
+template <class T, int Rows> WEIR_INLINE const T &rowOf(const T (&table)[Rows], int channel) {
+  return table[Rows == 1 ? 0 : channel];
+}
+
+} // namespace detail
+
 /// Adds `biases[channel]`.
 template <class Table> WEIR_INLINE auto biased(const Table &biases) {
   return [&biases](int channel, auto value) { return value + biases[channel]; };
@@ -24,7 +33,7 @@ WEIR_INLINE auto thresholded(const T (&thresholds)[Channels][Steps]) {
     ap_uint<detail::ceilLog2(Steps + 1)> level = 0;
     for (int step = 0; step < Steps; ++step) {
       WEIR_PRAGMA(HLS unroll)
-      level += value >= thresholds[channel][step];
+      level += value >= detail::rowOf(thresholds, channel)[step];
     }
     return level;
   };
