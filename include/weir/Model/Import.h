@@ -1,6 +1,6 @@
 #pragma once
 
-// A model as a C++ kernel over <weir/network.h>:
+// A model as a C++ kernel over <weir/components/network.h>:
 //
 //     void TOP(hls::stream<ap_axiu<W, 0, 0, 0>> &INPUT..., &OUTPUT..., unsigned frames)
 
@@ -10,6 +10,8 @@
 namespace weir::model {
 
 struct ImportOptions {
+  /// An identifier. If empty, the file's name gives one.
+  std::string top;
   /// The bits of TDATA: a power of two from 8 to 4096. A port whose values are wider gets their
   /// width.
   std::optional<unsigned> streamBits;
