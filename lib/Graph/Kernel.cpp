@@ -95,8 +95,11 @@ LoopInfo &recordOfCalls(Kernel &kernel) {
   LoopInfo &info = *kernel.calls;
   info.name = kernel.name;
   info.location = kernel.location;
-  info.pipelinePragma = kernel.pipelinePragma;
-  info.requestedII = kernel.requestedII;
+  // Otherwise the top function only wraps one that is pipelined, whose request stands.
+  if (kernel.pipelinePragma != nullptr) {
+    info.pipelinePragma = kernel.pipelinePragma;
+    info.requestedII = kernel.requestedII;
+  }
   return info;
 }
 

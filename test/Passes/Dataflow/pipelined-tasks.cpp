@@ -11,6 +11,7 @@
 // RUN: %weir compile %s --top looped -o %t/looped --strict | FileCheck %s --check-prefix=LOOPED
 // RUN: %exits 4 %weir compile %s --top started -o %t/started --strict | FileCheck %s --check-prefix=STARTED
 // RUN: %weir compile %s --top handshake -o %t/handshake 2>&1 | FileCheck %s --check-prefix=HANDSHAKE
+// RUN: %weir compile %s --top lone -o %t && grep "pipeline II=2" %t/hls/lone.cpp
 #include <hls_stream.h>
 
 // BEATS: 240 beats, at most 1 cycles apart
@@ -115,4 +116,17 @@ void handshake(hls::stream<unsigned> &rx, hls::stream<unsigned> &tx, unsigned ma
   static hls::stream<unsigned> counted;
   count(rx, counted, mask);
   cube(counted, tx);
+}
+
+static void squared(hls::stream<int> &in, hls::stream<int> &out) {
+#pragma HLS pipeline II=2
+  if (int word = 0; in.read_nb(word))
+    out.write(word * word);
+}
+
+// A region of one task is no region, but its task's II still reaches the C++.
+void lone(hls::stream<int> &in, hls::stream<int> &out) {
+#pragma HLS interface ap_ctrl_none port=return
+#pragma HLS dataflow
+  squared(in, out);
 }
