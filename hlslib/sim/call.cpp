@@ -130,6 +130,21 @@ ReferenceRun runReference(void **addresses) {
   return {hasReference, ending == Ending::Starved, static_cast<uint64_t>(elapsed.count())};
 }
 
+/// Hardware always samples the pins of a scalar, but a pointer that the source does not follow in
+/// this call may lead nowhere.
+void replaceUnreadScalars(void **addresses) {
+  static std::vector<Bytes> blanks(design.ports.size());
+  for (size_t index = 0; index < design.ports.size(); ++index) {
+    Argument &argument = arguments()[index];
+    const Port &port = argument.port;
+    if (argument.isTraced() && port.passing == Passing::Pointer && port.shape.size() == 0 &&
+        !port.isWritten && !port.isUnbounded && argument.footprint.touched.isEmpty()) {
+      blanks[index].resize(port.bytes);
+      addresses[index] = argument.data = blanks[index].data();
+    }
+  }
+}
+
 void runNativeStage(void **addresses) {
   for (Argument &argument : arguments()) {
     const Port &port = argument.port;
@@ -188,6 +203,8 @@ void call(void **addresses) {
   recordInputs(addresses);
 
   const ReferenceRun reference = hasReference ? runReference(addresses) : ReferenceRun{};
+  if (hasReference)
+    replaceUnreadScalars(addresses);
   if (bench != nullptr)
     bench->run(reference);
   else
