@@ -81,7 +81,9 @@ Op *foldPick(Builder &build, const Lane *lane, Op *value, Op *index) {
       if (const Op *condition = build.pick(lane, value->operands[0], index); isConstant(condition))
         return build.pick(lane, value->operands[condition->isZero() ? 2 : 1], index);
   }
+  // Wiring is free, so a choice among few of its ends must not become one among many of its starts.
   if (value->is(Opcode::Pick) && value->operands[1]->isStatic &&
+      (index->isStatic || value->lane->count <= lane->count) &&
       (value->lane == lane || !value->operands[0]->variesAlong(lane)))
     return build.pick(value->lane, value->operands[0], build.pick(lane, value->operands[1], index));
   if (!index->isStatic || !isWiring(value, lane))

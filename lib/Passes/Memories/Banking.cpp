@@ -17,6 +17,9 @@ struct Coordinate {
   /// Where banks rotate: `value` is (`fixed` + `rotation`) modulo the number of banks.
   Op *fixed = nullptr;
   Op *rotation = nullptr;
+  /// Where they rotate by whole strips of one lane: that lane, and the strip that it reaches.
+  const Lane *stripLane = nullptr;
+  Op *strip = nullptr;
 };
 
 using Coordinates = llvm::SmallVector<Coordinate, 4>;
@@ -125,9 +128,38 @@ private:
     Op *word =
         build.add(build.add(compute(whole), quotient(turn)), build.add(quotient(still), carry));
     const bool rotates = !turn->isStatic && turn->lanes.empty();
-    return {{word},
-            {wrapped(sum, divisor), rotates ? remainder(still) : nullptr,
-             rotates ? remainder(turn) : nullptr}};
+    Coordinate bank{wrapped(sum, divisor), rotates ? remainder(still) : nullptr,
+                    rotates ? remainder(turn) : nullptr};
+    const std::optional<Linear> strips = rotates ? stripsOf(fixed, moving) : std::nullopt;
+    if (!strips)
+      return {{word}, bank};
+    const Lane *lane = fixed.terms.front().atom->lane;
+    // Where the banks end within a strip, its last lanes must be out of bounds, and not wrap.
+    if (divisor % lane->count != 0 &&
+        (std::cmp_not_equal(divisor, size) || whole != Linear{} || moving.range()->high >= divisor))
+      return {{word}, bank};
+    const auto count = static_cast<int64_t>(llvm::divideCeil(divisor, lane->count));
+    if (count < 2)
+      return {{word}, bank};
+    bank.stripLane = lane;
+    bank.strip = build.withConstant(Opcode::URem, compute(*strips), count);
+    return {{build.add(compute(whole), build.withConstant(Opcode::UDiv, compute(*strips), count))},
+            bank};
+  }
+
+  /// `moving` in strips, if `fixed` is the index of a lane and they never split a strip of it.
+  static std::optional<Linear> stripsOf(const Linear &fixed, Linear moving) {
+    if (fixed.constant != 0 || fixed.terms.size() != 1 || fixed.terms[0].coefficient != 1 ||
+        !fixed.terms[0].atom->is(Opcode::LaneIndex) || !moving.range())
+      return std::nullopt;
+    const int64_t count = fixed.terms[0].atom->lane->count;
+    bool isWhole = moving.constant % count == 0;
+    moving.constant /= count;
+    for (Linear::Term &term : moving.terms) {
+      isWhole &= term.coefficient % count == 0;
+      term.coefficient /= count;
+    }
+    return isWhole ? std::optional(moving) : std::nullopt;
   }
 
   Coordinates coordinatesOf(Memory &memory, llvm::ArrayRef<Op *> subscripts) {
@@ -182,10 +214,28 @@ private:
     return build.create(std::move(access));
   }
 
+  /// Each bank then serves only one lane, and needs no multiplexer.
+  void spreadStrips(Op &access, Coordinates &coordinates, llvm::ArrayRef<Dimension> shape,
+                    Coordinate &own, const Lane *bank) {
+    Op *index = build.laneIndex(bank);
+    const unsigned count = own.stripLane->count;
+    const LaneChoice owner{{own.stripLane, build.withConstant(Opcode::URem, index, count)}};
+    access.predicate = build.bitAnd(
+        pickAll(build, access.predicate, owner),
+        build.compare(Opcode::Eq, own.strip, build.withConstant(Opcode::UDiv, index, count)));
+    if (access.is(Opcode::Store))
+      access.operands[0] = pickAll(build, access.operands[0], owner);
+    for (auto [other, dimension] : llvm::zip(coordinates, shape))
+      if (!dimension.isBanked)
+        other.value = pickAll(build, other.value, owner);
+    own = {index};
+  }
+
   /// Where lanes do not simply line up with banks, the access runs along the banks instead: each
   /// bank takes the operands of the lane that wants it, and each lane picks its bank's word.
   Op *route(Op access, Coordinates coordinates, llvm::ArrayRef<Dimension> shape) {
     LaneChoice returns;
+    LaneChoice strips;
     Lanes taken = access.lanes;
     for (auto [coordinate, dimension] : llvm::zip(coordinates, shape)) {
       const Op *fixed = fixedPartOf(coordinate);
@@ -197,6 +247,18 @@ private:
       const Lane *bank = kernel.laneOf(static_cast<unsigned>(dimension.size), taken);
       taken = uniteLanes(taken, {bank});
       const auto banks = static_cast<int64_t>(dimension.size);
+      if (const Lane *lane = coordinate.stripLane) {
+        const Lane *each =
+            kernel.laneOf(static_cast<unsigned>(llvm::divideCeil(banks, lane->count)), taken);
+        taken = uniteLanes(taken, {each});
+        Op *first = build.withConstant(Opcode::Mul, build.laneIndex(each), lane->count);
+        returns.emplace_back(bank,
+                             build.binary(Opcode::UMin, build.add(first, build.laneIndex(lane)),
+                                          build.constant(32, banks - 1)));
+        strips.emplace_back(each, coordinate.strip);
+        spreadStrips(access, coordinates, shape, coordinate, bank);
+        continue;
+      }
       LaneChoice choice;
       Op *isWanted =
           InverseMap::of(*fixed, dimension.size)->apply(build, build.laneIndex(bank), choice);
@@ -217,7 +279,8 @@ private:
       coordinate = {build.laneIndex(bank)};
     }
     Op *result = create(std::move(access), coordinates);
-    return result && result->width() != 0 ? pickAll(build, result, returns) : result;
+    return result && result->width() != 0 ? pickAll(build, pickAll(build, result, returns), strips)
+                                          : result;
   }
 
   /// `op` at one index, recomputed where that keeps it a linear form.
