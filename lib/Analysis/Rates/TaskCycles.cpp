@@ -62,6 +62,7 @@ std::vector<uint64_t> longestRuns(const Traffic &traffic) {
       whole = whole.then(durationOf(item).times(item.count));
     sequences.push_back(whole);
   }
+  longest.front() = sequences.back().total();
   return longest;
 }
 
@@ -90,6 +91,21 @@ llvm::DenseMap<const TaskInfo *, uint64_t> cyclesOfTasks(const Kernel &kernel) {
       cycles[task.info] = run;
   }
   return cycles;
+}
+
+std::optional<uint64_t> cyclesPerFrame(const Kernel &kernel, const Port &frames) {
+  // The first frames may differ from the rest.
+  constexpr uint64_t first = 2;
+  constexpr uint64_t further = 2;
+  const uint64_t sample = largestTripHint(kernel).value_or(1);
+  const Traffic few = traceTraffic(kernel, sample, {{&frames, first}});
+  const Traffic more = traceTraffic(kernel, sample, {{&frames, first + further}});
+  if (!few.isComplete || !more.isComplete)
+    return std::nullopt;
+  uint64_t most = 0;
+  for (const auto [before, after] : llvm::zip(longestRuns(few), longestRuns(more)))
+    most = std::max(most, after - std::min(before, after));
+  return llvm::divideCeil(most, further);
 }
 
 } // namespace weir
