@@ -107,7 +107,7 @@ Audit auditPragmas(const Kernel &kernel, const hardware::Netlist &netlist, Diagn
   for (const auto &[place, verdict] : measured)
     findings.judge(kernel.pragmas[place], verdict,
                    {"target_ti", "target_tl", "unit", "loop", "cascade", "distribute", "block",
-                    "order", "lanes", "copy", "tasks"});
+                    "order", "lanes", "copy", "tasks", "split", "fuse", "overlap", "keep"});
   audit::judgePorts(kernel, findings);
   audit::judgeOperators(kernel, findings);
   for (const bool remains : {false, true}) {

@@ -136,8 +136,10 @@ std::optional<FitTarget> parseFitTarget(std::string_view text) {
   FitTarget target;
   for (const llvm::StringRef part : llvm::split(text, ',')) {
     const auto [name, digits] = part.split('=');
-    const auto key =
-        static_cast<size_t>(llvm::find(fitKeys, std::string_view(name.trim())) - fitKeys.begin());
+    const bool isInterval = name.trim() == "interval";
+    const std::string_view word = isInterval ? "cycles" : name.trim();
+    const auto key = static_cast<size_t>(llvm::find(fitKeys, word) - fitKeys.begin());
+    target.isInterval |= isInterval;
     uint64_t number = 0;
     if (key == fitKeys.size() || target[key] || digits.trim().getAsInteger(10, number) ||
         number > INT64_MAX || (key == FitTarget::Cycles && number == 0))
@@ -184,7 +186,7 @@ CompileOptions compileOptionsFrom(const SourceArguments &arguments) {
   options.infer = !arguments.noInfer;
   if (!arguments.fit.empty())
     options.fit = valueOf(parseFitTarget(arguments.fit), "--fit", arguments.fit,
-                          "cycles=5000,dsp=64; the other keys are lut, ff and bram");
+                          "cycles=5000,dsp=64; the other keys are interval, lut, ff and bram");
   if (options.fit && !options.infer)
     fail(error("usage", {}, "--fit changes the loops that --no-infer keeps as written")
              .help("leave out one of the two"),

@@ -11,9 +11,14 @@ namespace weir {
 /// What becomes of one loop.
 struct LoopChoice {
   bool cascades = false;
+  bool splits = false;
   bool distributes = false;
-  /// For a loop of the last nest: the iterations in a block, if the nests overlap block by block.
+  /// With the loop before it.
+  bool fuses = false;
+  /// The iterations in a block, if the nests run block by block along this loop.
   uint64_t block = 0;
+  /// The nests inside it become tasks.
+  bool overlaps = false;
   /// For the outermost of a chain of loops: their names, in the order wanted.
   std::vector<std::string> order;
   /// Iterations side by side. 1 keeps the loop rolled, and 0 leaves it to the unroller's rules.
@@ -28,19 +33,34 @@ struct Choices {
   /// The ports that get a local copy.
   std::set<std::string> copies;
   bool formsTasks = false;
+  /// The local arrays that stay memories between tasks.
+  std::set<std::string> kept;
 
+  const LoopChoice &of(const Loop &loop) const;
   auto operator<=>(const Choices &) const = default;
 };
 
 /// Runs the passes below in their order. Returns the choices that took effect.
 Choices transformLoops(Kernel &kernel, const Choices &choices, PassContext &context);
 
-/// Takes scalars out of memory, and gives each loop a name of its own.
+/// The part of those, from `copyPorts` to `overlapLoops`, that decides which nests there are.
+Choices restructureLoops(Kernel &kernel, const Choices &choices, PassContext &context);
+/// `interchangeLoops`, and the clean-up after it.
+void reorderLoops(Kernel &kernel, const Choices &choices, Choices &applied, PassContext &context);
+
+/// Takes scalars out of memory, and gives each loop and array a name of its own.
 void normalizeLoops(Kernel &kernel, PassContext &context);
 
-/// Copies a port into a local array before the kernel's work, or out of one after it. The port
-/// must have a declared size, and be either only read or wholly overwritten.
+/// Copies a port into a local array before the kernel's work, or out of one after it. It must be
+/// either only read or wholly overwritten. Behind a pointer, the kernel must touch all that is
+/// copied.
 void copyPorts(Kernel &kernel, const Choices &choices, Choices &applied);
+
+/// Gives flat local arrays the dimensions that their subscripts show.
+///
+///   before                           after
+///     load @t[12 * %i + %j]            load @t[%i, %j]
+void reshapeArrays(Kernel &kernel);
 
 /// Lays out the iterations of a loop one after another, so that each can become a task.
 ///
@@ -49,7 +69,15 @@ void copyPorts(Kernel &kernel, const Choices &choices, Choices &applied);
 ///       loop A; loop B                 loop A_step1; loop B_step1
 void cascadeLoops(Kernel &kernel, const Choices &choices, Choices &applied);
 
-/// Splits a loop between the loops that it holds, wherever no dependence leads back.
+/// Gives each group of results that needs nothing of the others a nest of its own.
+///
+///   before                           after
+///     loop %i, %j                      loop %i, %j: @s[%j] += ...
+///       @s[%j] += ...; @q[%i] += ...   loop %i, %j: @q[%i] += ...
+void splitLoops(Kernel &kernel, const Choices &choices, Choices &applied);
+
+/// Splits a loop between the loops that it holds, wherever no dependence leads back. Streams and
+/// costly arithmetic beside those loops get parts of their own.
 ///
 ///   before                           after
 ///     loop %i                          loop %i
@@ -57,14 +85,26 @@ void cascadeLoops(Kernel &kernel, const Choices &choices, Choices &applied);
 ///       loop B(%s)                     loop %i: loop B(load @s[%i])
 void distributeLoops(Kernel &kernel, const Choices &choices, Choices &applied);
 
-/// Strip-mines one loop of each nest, fuses the loops over the strips, and contracts the arrays
-/// between the nests to one strip. The nests become tasks, which overlap from block to block.
+/// Fuses two nests, level by level, once both sweep the array that they share in row-major order.
+/// An array whose elements then pass straight from a store to a load disappears.
+///
+///   before                           after
+///     loop %i: store @t[%i], %x        loop %i: store @b[%i], f(%x)
+///     loop %i: store @b[%i], f(@t[%i])
+void fuseLoops(Kernel &kernel, const Choices &choices, Choices &applied, PassContext &context);
+
+/// Tiles: strip-mines a loop and the matching loops of the nests that share arrays with it, fuses
+/// the loops over the strips, and contracts those arrays to one strip. Each further loop, from the
+/// last to the first, tiles the nests within a block again. In the innermost they become tasks.
 ///
 ///   before                           after
 ///     loop %i < 40: store @t[%i]       loop %b < 10: dataflow
 ///     loop %i < 40: load @t[%i]          loop %i < 4: store @t[%i]
 ///                                        loop %i < 4: load @t[%i]
-void fuseBlocks(Kernel &kernel, const Choices &choices, Choices &applied);
+void blockLoops(Kernel &kernel, const Choices &choices, Choices &applied);
+
+/// As `formTasks`, for the nests inside an outermost loop. They overlap across its iterations.
+void overlapLoops(Kernel &kernel, const Choices &choices, Choices &applied);
 
 /// Reorders a chain of loops by swapping neighbours. A sum keeps its order, and goes to memory.
 ///
@@ -76,8 +116,11 @@ void fuseBlocks(Kernel &kernel, const Choices &choices, Choices &applied);
 ///                                          store @c[%j], %s if %k is last
 void interchangeLoops(Kernel &kernel, const Choices &choices, Choices &applied);
 
-/// Gives a local array a fresh copy for each outermost nest that overwrites all of it, and
-/// brings the nests together that must share a task.
+/// Gives a local array a fresh copy for each outermost nest that rewrites all of it. A nest that
+/// leaves out only a border is made to copy that too.
+void renameArrays(Kernel &kernel);
+
+/// Renames arrays, and brings the nests together that must share a task.
 void separateNests(Kernel &kernel);
 
 /// Strip-mines a loop and jams each strip into the loops inside it, as a lane. Its iterations must

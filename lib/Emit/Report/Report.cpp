@@ -172,7 +172,8 @@ Report emitReport(const Kernel &hls, const Kernel &rtl, const hardware::Netlist 
                             .fit = fit,
                             .cycles = cycles,
                             .nominalCycles = cycles ? *cycles : nominalCycles(rtl),
-                            .interval = report::intervalOf(rtl, cycles),
+                            .interval =
+                                fit.interval ? fit.interval : report::intervalOf(rtl, cycles),
                             .pathPicoseconds = longestPath(rtl, device),
                             .expansion = predictExpansion(*hls.body),
                             .resources = resources,

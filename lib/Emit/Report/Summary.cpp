@@ -109,7 +109,9 @@ std::string fitTable(const FitResult &fit) {
   rows.reserve(fit.decisions.size());
   for (const FitResult::Decision &decision : fit.decisions)
     rows.push_back({decision.subject, shortLocation(decision.location), decision.text});
-  return fmt::format("  Fit: the best of {} built{}{}{}.\n", fit.candidates.size(),
+  return fmt::format("  Fit: {}the best of {} built{}{}{}.\n",
+                     fit.interval ? fmt::format("{} cycles a frame, ", *fit.interval) : "",
+                     fit.candidates.size(),
                      rows.empty() ? " is the source as written" : ", saved in fit.tcl",
                      fit.limit.empty() ? "" : "; ", fit.limit) +
          tabulate({"Fitted", "Source", "Choice"}, std::move(rows), "report.json");

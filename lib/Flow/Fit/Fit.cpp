@@ -2,6 +2,7 @@
 
 #include "Passes/Transforms/Legality.h"
 #include "weir/Graph/Pragmas.h"
+#include "weir/Graph/Verifier.h"
 #include "weir/Support/Progress.h"
 
 #include <fmt/format.h>
@@ -79,15 +80,17 @@ void judgeTarget(const Kernel &kernel, const Pragma &pragma, const LoopInfo *loo
   context.diagnostics.report(warning("performance-missed", pragma.location, reason));
 }
 
-void reportUnknownTrips(const Kernel &kernel, Diagnostics &diagnostics) {
+void reportUnknownTrips(const Kernel &kernel, const Goal &goal, Diagnostics &diagnostics) {
+  const std::vector<Loop *> frames = goal.frames ? frameLoopsOf(kernel) : std::vector<Loop *>();
   walk(kernel.body->top, [&](const Op &op) {
     if (op.is(Opcode::Loop) && !op.loop->constantTrips() && !op.loop->info->maxTripsHint &&
-        nominalTrips(*op.loop) == 1)
+        nominalTrips(*op.loop) == 1 && !llvm::is_contained(frames, op.loop))
       diagnostics.report(
           warning("fit-unknown-trips", op.loop->info->location,
                   fmt::format("'{}' has no known bound, so the target counts one iteration of it",
                               op.loop->info->name))
-              .help("assert its bound, or give it '#pragma HLS loop_tripcount max=N'"));
+              .help("assert its bound, or give it '#pragma HLS loop_tripcount max=N'; for a loop "
+                    "over frames, use --fit interval=N"));
   });
 }
 
@@ -98,16 +101,30 @@ std::optional<Diagnostic> missOf(const Kernel &kernel, const FitTarget &target, 
     if (const auto limit = target[key]; limit && figures[key] > *limit)
       return error("fit-missed", kernel.location,
                    fmt::format("no design meets {0}={1}, and the nearest has {0}={2}: {3}",
-                               fitKeys[key], *limit, figures[key],
+                               key == Key::Cycles && target.isInterval ? "interval" : fitKeys[key],
+                               *limit, figures[key],
                                key == Key::Cycles ? best.limit : "fewer lanes would save no more"))
           .help("the nearest design has been written; relax the target, or lift that limit");
   return std::nullopt;
 }
 
+/// Where a call takes any number of frames, only the interval between them can be made least.
+void aimAtFrames(const Kernel &kernel, Goal &goal) {
+  const std::vector<Loop *> loops = frameLoopsOf(kernel);
+  auto &cycles = goal.limits[Key::Cycles];
+  if (loops.empty() || (!goal.limits.isInterval && (goal.savesArea || nominalTrips(*loops[0]) > 1)))
+    return;
+  const Port *frames = portCounting(*loops.front());
+  goal.frames = llvm::find_if(kernel.ports, [&](const Port &port) { return &port == frames; }) -
+                kernel.ports.begin();
+  if (cycles)
+    cycles = llvm::SaturatingMultiplyAdd(*cycles, nominalFrames, nominalFrames - 1);
+}
+
 } // namespace
 
 FitResult fitKernel(Kernel &kernel, const std::optional<FitTarget> &target, PassContext &context,
-                    Finisher finish, bool isStrict) {
+                    Finisher finish, bool isStrict, Design *built) {
   Pragmas table = kernel.topPragmas;
   std::erase_if(table, [](const Pragma *pragma) { return pragma->name != "transform"; });
   if (!table.empty() && target)
@@ -128,17 +145,27 @@ FitResult fitKernel(Kernel &kernel, const std::optional<FitTarget> &target, Pass
                       targetOf(*targets.front().first, context.device).value_or(UINT64_MAX));
   goal.isLocal = !target && !cycles;
   goal.savesArea = goal.isLocal || cycles;
+  const FitTarget asked = goal.limits;
+  if (targets.empty())
+    aimAtFrames(kernel, goal);
   progress = {"fit", kernel.location};
-  reportUnknownTrips(kernel, context.diagnostics);
-  const Outcome outcome = search(kernel, goal, context, finish, isStrict);
+  reportUnknownTrips(kernel, goal, context.diagnostics);
+  Outcome outcome = search(kernel, goal, context, finish, isStrict);
+  for (Trial &trial : outcome.trials)
+    if (goal.frames) {
+      trial.figures[Key::Cycles] /= nominalFrames;
+      trial.likelyCycles /= nominalFrames;
+    }
   const Trial &best = outcome.trials[outcome.best];
-  if (best.choices)
+  if (best.choices && !built)
     transform(kernel, *best.choices, context);
 
   const Choices choices = best.choices.value_or(Choices{});
-  FitResult result{.target = goal.limits,
-                   .decisions = explain(kernel, choices),
+  FitResult result{.target = asked,
+                   .decisions = explain(*outcome.design.hls, choices),
                    .directives = printDirectives(kernel, choices)};
+  if ((goal.frames || asked.isInterval) && best.figures[Key::Cycles] != 0)
+    result.interval = best.figures[Key::Cycles];
   for (const auto &[pragma, loop] : targets)
     judgeTarget(kernel, *pragma, loop, best, context, result);
   for (const Trial &trial : outcome.trials)
@@ -153,6 +180,13 @@ FitResult fitKernel(Kernel &kernel, const std::optional<FitTarget> &target, Pass
   result.miss = missOf(kernel, target.value_or(FitTarget{}), best);
   if (!goal.savesArea || result.miss)
     result.limit = best.limit;
+  if (built) {
+    *built = std::move(outcome.design);
+    verifyKernel(*built->hls, Phase::Banked);
+    verifyKernel(*built->rtl, Phase::Scheduled);
+    for (const Diagnostic &diagnostic : outcome.diagnostics)
+      context.diagnostics.report(diagnostic);
+  }
   return result;
 }
 

@@ -8,11 +8,11 @@ namespace weir::fit {
 namespace {
 
 /// Plans whose areas differ by less than this ratio count as one.
-constexpr double resolution = 1.002;
+constexpr double resolution = 1.004;
+constexpr double bitsABlockRam = 36 * 1024;
 
-struct Point {
-  double cycles = 0;
-  Cost cost;
+struct Point : Estimate {
+  double weight = 0;
   /// What it is made of: an option, or a point of each of two fronts.
   unsigned first = 0;
   unsigned second = 0;
@@ -21,58 +21,16 @@ struct Point {
 using Front = std::vector<Point>;
 
 /// Sorts by cycles, and keeps each point that is smaller than all faster ones.
-Front prune(Front points, const Goal &goal) {
-  std::ranges::stable_sort(points, [&](const Point &a, const Point &b) {
-    return a.cycles != b.cycles ? a.cycles < b.cycles : goal.weigh(a.cost) < goal.weigh(b.cost);
+Front prune(Front points) {
+  std::ranges::sort(points, [](const Point &a, const Point &b) {
+    return std::tie(a.cycles, a.weight, a.first, a.second) <
+           std::tie(b.cycles, b.weight, b.first, b.second);
   });
   Front front;
   for (const Point &point : points)
-    if (front.empty() || goal.weigh(point.cost) * resolution < goal.weigh(front.back().cost))
+    if (front.empty() || point.weight * resolution < front.back().weight)
       front.push_back(point);
   return front;
-}
-
-Front frontOf(const Nest &nest, const Goal &goal) {
-  const auto isUsable = [&](const Option &option) {
-    return (option.ordered & nest.streams) == nest.streams;
-  };
-  double least = HUGE_VAL;
-  for (const Option &option : llvm::make_filter_range(nest.options, isUsable))
-    least = std::min(least, option.excess);
-  // Where no option meets a pragma's target, those that come nearest do.
-  const double allowed = least <= 1 ? 1 : least * 1.02;
-  Front points;
-  for (const auto [place, option] : llvm::enumerate(nest.options))
-    if (isUsable(option) && option.excess <= allowed)
-      points.push_back({nest.cyclesOf(option), option.cost, static_cast<unsigned>(place)});
-  return prune(std::move(points), goal);
-}
-
-double overlapped(double a, double b, double lag) {
-  return std::max(a, b) + (lag * std::min(a, b));
-}
-
-/// Pairs each point with the smallest of the other side that take a few shares of its cycles.
-Front combine(const Front &a, const Front &b, double lag, const Goal &goal) {
-  Front points;
-  const auto within = [](const Front &front, double cycles) {
-    return std::max<ptrdiff_t>(
-               std::ranges::upper_bound(front, cycles, {}, &Point::cycles) - front.begin(), 1) -
-           1;
-  };
-  const auto join = [&](size_t first, size_t second) {
-    Point point{overlapped(a[first].cycles, b[second].cycles, lag), a[first].cost,
-                static_cast<unsigned>(first), static_cast<unsigned>(second)};
-    point.cost.add(b[second].cost);
-    points.push_back(point);
-  };
-  for (const double share : {1.0, 0.9, 0.8, 0.65, 0.5, 0.35, 0.2, 0.1, 0.05, 0.02, 0.005}) {
-    for (const auto [place, point] : llvm::enumerate(a))
-      join(place, within(b, share * point.cycles));
-    for (const auto [place, point] : llvm::enumerate(b))
-      join(within(a, share * point.cycles), place);
-  }
-  return prune(std::move(points), goal);
 }
 
 /// A front, and how to find the options that a point of it stands for.
@@ -85,49 +43,155 @@ struct Node {
   void collect(size_t place, std::vector<unsigned> &picks) const {
     if (nest) {
       picks[*nest] = front[place].first;
-      return;
+    } else if (first) {
+      first->collect(front[place].first, picks);
+      second->collect(front[place].second, picks);
     }
-    first->collect(front[place].first, picks);
-    second->collect(front[place].second, picks);
   }
 };
 
-void extend(std::unique_ptr<Node> &node, std::unique_ptr<Node> next, double lag, const Goal &goal) {
-  if (!node) {
-    node = std::move(next);
-    return;
+class Combiner {
+public:
+  const Structure &structure;
+  const Goal &goal;
+
+  Node nodeOf(const Group &group) const {
+    if (group.kind == Group::Kind::Nest)
+      return {frontOf(structure.nests[group.nest]), group.nest};
+    if (group.parts.empty())
+      return {Front(1)};
+    Node node = nodeOf(group.parts.front());
+    for (const Group &part : llvm::drop_begin(group.parts)) {
+      auto next = std::make_unique<Node>(nodeOf(part));
+      Front front = combine(group, node.front, next->front);
+      node = {std::move(front), {}, std::make_unique<Node>(std::move(node)), std::move(next)};
+    }
+    return node;
   }
-  Front front = combine(node->front, next->front, lag, goal);
-  node = std::make_unique<Node>(Node{std::move(front), {}, std::move(node), std::move(next)});
+
+private:
+  Front frontOf(const Nest &nest) const {
+    double least = HUGE_VAL;
+    for (const Option &option : nest.options)
+      least = nest.allows(option) ? std::min(least, option.excess) : least;
+    // Where no option meets a pragma's target, those that come nearest do.
+    const double allowed = least <= 1 ? 1 : least * 1.02;
+    Front points;
+    for (const auto [place, option] : llvm::enumerate(nest.options))
+      if (nest.allows(option) && option.excess <= allowed)
+        points.push_back({{nest.cyclesOf(option), option.cost},
+                          goal.weigh(option.cost),
+                          static_cast<unsigned>(place)});
+    return prune(std::move(points));
+  }
+
+  /// The smallest point that takes no more cycles, or else the fastest.
+  static size_t within(const Front &front, double cycles) {
+    const auto after = std::ranges::upper_bound(front, cycles, {}, &Point::cycles);
+    return std::max<ptrdiff_t>(after - front.begin(), 1) - 1;
+  }
+
+  /// The fastest point that takes no more DSP blocks, or else the smallest.
+  static size_t servedBy(const Front &front, double blocks) {
+    return llvm::partition_point(llvm::drop_end(front),
+                                 [&](const Point &point) { return point.cost.dsp > blocks; }) -
+           front.begin();
+  }
+
+  /// Pairs each point with the smallest of the other side that take a few shares of its cycles,
+  /// and with the fastest that its multipliers could serve too.
+  Front combine(const Group &group, const Front &a, const Front &b) const {
+    Front points;
+    const auto join = [&](size_t first, size_t second) {
+      const Estimate both = structure.join(group, a[first], b[second]);
+      points.push_back({both, goal.weigh(both.cost), static_cast<unsigned>(first),
+                        static_cast<unsigned>(second)});
+    };
+    for (const double share : {1.0, 0.9, 0.8, 0.65, 0.5, 0.35, 0.2, 0.1, 0.05, 0.02, 0.005}) {
+      for (const auto [place, point] : llvm::enumerate(a))
+        join(place, within(b, share * point.cycles));
+      for (const auto [place, point] : llvm::enumerate(b))
+        join(within(a, share * point.cycles), place);
+    }
+    if (group.kind == Group::Kind::Sequence) {
+      for (const auto [place, point] : llvm::enumerate(a))
+        join(place, servedBy(b, point.cost.dsp));
+      for (const auto [place, point] : llvm::enumerate(b))
+        join(servedBy(a, point.cost.dsp), place);
+    }
+    return prune(std::move(points));
+  }
+};
+
+Estimate estimateOf(const Structure &structure, const Group &group,
+                    llvm::ArrayRef<unsigned> picks) {
+  if (group.kind == Group::Kind::Nest) {
+    const Nest &nest = structure.nests[group.nest];
+    const Option &option = nest.options[picks[group.nest]];
+    return {nest.cyclesOf(option), option.cost};
+  }
+  if (group.parts.empty())
+    return {};
+  Estimate all = estimateOf(structure, group.parts.front(), picks);
+  for (const Group &part : llvm::drop_begin(group.parts))
+    all = structure.join(group, all, estimateOf(structure, part, picks));
+  return all;
 }
 
 } // namespace
 
 std::vector<Plan> frontOf(const Structure &structure, const Goal &goal) {
-  std::map<unsigned, std::unique_ptr<Node>> stages;
-  for (const auto [place, nest] : llvm::enumerate(structure.nests))
-    extend(stages[nest.stage], std::make_unique<Node>(Node{frontOf(nest, goal), place}),
-           structure.lag, goal);
-  std::unique_ptr<Node> whole;
-  for (auto &[number, stage] : stages)
-    extend(whole, std::move(stage), 1, goal);
+  const Node whole = Combiner{structure, goal}.nodeOf(structure.whole);
   std::vector<Plan> plans;
-  for (size_t place = 0; whole && place < whole->front.size(); ++place) {
-    const Point &point = whole->front[place];
-    plans.push_back({std::vector<unsigned>(structure.nests.size()), point.cycles, point.cost});
-    whole->collect(place, plans.back().picks);
+  for (const auto [place, point] : llvm::enumerate(whole.front)) {
+    plans.push_back({point, std::vector<unsigned>(structure.nests.size())});
+    whole.collect(place, plans.back().picks);
   }
   return plans;
 }
 
-double Structure::cyclesOf(llvm::ArrayRef<unsigned> picks) const {
-  std::map<unsigned, double> stages;
+double Nest::cyclesOf(const Option &option) const {
+  const double cycles = streams != 0 ? option.linkedCycles : option.cycles;
+  const double hidden =
+      runsOn && !option.lanes.empty() ? std::min(forms[option.form].model.depth, cycles - 1) : 0;
+  return (repeats * (cycles - hidden)) + hidden;
+}
+
+Estimate Structure::join(const Group &group, const Estimate &a, const Estimate &b) const {
+  const double exposed =
+      group.kind == Group::Kind::Overlap ? std::clamp(group.lag + lag, 0.0, 1.0) : 1;
+  Estimate both{std::max(a.cycles, b.cycles) + (exposed * std::min(a.cycles, b.cycles)), a.cost};
+  both.cost.add(b.cost);
+  if (group.kind != Group::Kind::Sequence) {
+    both.cost.sharableLut = both.cost.sharableDsp = 0;
+    return both;
+  }
+  const auto share = [](double &all, double &sharable, double first, double second, double ratio) {
+    const auto [fewer, more] = std::minmax(first, second);
+    all -= fewer * ratio >= more ? fewer : 0;
+    sharable = more;
+  };
+  // A few operators are not worth multiplexers in front of many.
+  const double ratio = a.cost.sharableLut > 0 ? 8 : 3;
+  share(both.cost.lut, both.cost.sharableLut, a.cost.sharableLut, b.cost.sharableLut, ratio);
+  share(both.cost.dsp, both.cost.sharableDsp, a.cost.sharableDsp, b.cost.sharableDsp, ratio);
+  return both;
+}
+
+Estimate Structure::estimate(llvm::ArrayRef<unsigned> picks) const {
+  return estimateOf(*this, whole, picks);
+}
+
+Figures Structure::figuresOf(const Estimate &estimate) const {
+  const double luts = estimate.cost.lut + 100;
+  return {{estimate.cycles + 1, estimate.cost.dsp, luts, luts, storedBits / bitsABlockRam}};
+}
+
+double Structure::excessOf(llvm::ArrayRef<unsigned> picks) const {
+  double excess = 0;
   for (const auto [nest, pick] : llvm::zip(nests, picks))
-    stages[nest.stage] = overlapped(stages[nest.stage], nest.cyclesOf(nest.options[pick]), lag);
-  double cycles = 0;
-  for (const double own : llvm::make_second_range(stages))
-    cycles += own;
-  return cycles;
+    excess = std::max(excess, nest.options[pick].excess);
+  return excess;
 }
 
 Choices Structure::choicesFor(llvm::ArrayRef<unsigned> picks) const {

@@ -11,10 +11,16 @@ namespace weir::fit {
 struct Cost {
   double lut = 0;
   double dsp = 0;
+  /// The parts of those that a nest before or after it could use too.
+  double sharableLut = 0;
+  double sharableDsp = 0;
 
+  bool operator==(const Cost &) const = default;
   void add(const Cost &other, double times = 1) {
     lut += other.lut * times;
     dsp += other.dsp * times;
+    sharableLut += other.sharableLut * times;
+    sharableDsp += other.sharableDsp * times;
   }
 };
 
@@ -49,6 +55,9 @@ struct NestModel {
     std::string obstacle;
     /// The most cycles that a `performance` pragma allows one run of it.
     std::optional<uint64_t> target;
+
+    bool operator==(const Level &) const = default;
+    bool takes(uint64_t lanes) const;
   };
 
   struct Access {
@@ -62,7 +71,17 @@ struct NestModel {
     bool isShared = false;
     /// Its place among the arrays that the nest has in common with others, or -1.
     int link = -1;
+    /// From the first element that the nest reaches to the last.
     double elements = 1;
+    std::vector<uint64_t> sizes;
+    /// As `pitchesOf` gives them.
+    std::vector<uint64_t> pitches;
+    /// The elements in a beat of its bus, or in a word of its stream where they cannot be chosen.
+    uint32_t beat = 1;
+    /// It surely reaches every element.
+    bool isWhole = false;
+    /// A store of an array that the nest touches elsewhere too.
+    bool isRevisited = false;
     double width = 1;
     size_t level = 0;
     LoopMask varies = 0;
@@ -70,21 +89,48 @@ struct NestModel {
     LoopMask irregular = 0;
     /// For each dimension, and then for the row-major address: the step with each loop.
     std::vector<std::vector<double>> steps;
+
+    bool operator==(const Access &) const = default;
+  };
+
+  /// Operations that vary along the same loops.
+  struct Work {
+    LoopMask varies = 0;
+    /// For a product with a coefficient from a table: unrolling these makes that a constant.
+    LoopMask choosers = 0;
+    /// For a narrow product: the loops along which just one factor varies, and how many of those
+    /// products a DSP block holds.
+    LoopMask across = 0;
+    uint32_t packing = 0;
+    Cost cost;
+
+    bool operator==(const Work &) const = default;
   };
 
   /// In order of their start, so the outermost comes first.
   std::vector<Level> levels;
   std::vector<Access> accesses;
-  /// The operations, by the loops along which they vary. For products with a coefficient from a
-  /// table, also by the loops that choose it: unrolling those makes it a constant.
-  std::vector<std::pair<std::pair<LoopMask, LoopMask>, Cost>> costs;
+  std::vector<Work> work;
   /// The cycles that a pipeline takes to drain.
   double depth = 0;
+  /// It stands in a loop around tasks, so it may start each run while the last is being read.
+  bool isRepeated = false;
+
+  bool operator==(const NestModel &) const = default;
 };
 
 /// `links` are the arrays that could stream to or from the nest. Nothing if it has too many loops.
 std::optional<NestModel> readNest(const Kernel &kernel, Loop &root,
-                                  llvm::ArrayRef<const Memory *> links, const Device &device);
+                                  llvm::ArrayRef<const Memory *> links, bool isRepeated,
+                                  const Device &device);
+
+/// So many that what a call spends besides its frames does not count.
+inline constexpr uint64_t nominalFrames = 1 << 24;
+
+/// The outermost nests whose lengths one argument sets, as a number of frames does.
+std::vector<Loop *> frameLoopsOf(const Kernel &kernel);
+/// That argument, or null.
+const Port *portCounting(const Loop &loop);
 
 /// The cycles that a `performance` pragma allows, if it is well formed.
 std::optional<uint64_t> targetOf(const Pragma &pragma, const Device &device);
@@ -104,6 +150,15 @@ struct Prediction {
   /// The access whose port decides the cycles, or -1.
   int busiest = -1;
 };
+
+/// How the lanes of an access of a flat port lie among its banks.
+struct Spread {
+  double banks = 1;
+  /// Those that each lane chooses among.
+  double ways = 1;
+};
+
+Spread spreadOf(const NestModel &nest, const NestModel::Access &access, const Factors &lanes);
 
 /// Nothing unless the passes can build the nest with these lanes.
 std::optional<Prediction> predict(const NestModel &nest, const Factors &lanes);

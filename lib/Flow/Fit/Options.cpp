@@ -14,18 +14,16 @@ constexpr double fewestLanesTried = 64;
 /// Narrow products share a DSP block, up to this many.
 constexpr double mostProductsABlock = 4;
 
-/// For each number of iterations, the fewest lanes that reach it.
+/// For each number of iterations, the fewest lanes that reach it; and the widths of buses.
 Factors factorsOf(const NestModel::Level &level, uint64_t cap, bool isInsideTarget) {
   if (level.fixedLanes != 0)
     return {static_cast<uint32_t>(std::min<uint64_t>(level.fixedLanes, UINT32_MAX))};
   Factors factors{1};
-  for (uint64_t lanes = 2; lanes <= std::min(cap, level.trips) && isInsideTarget; ++lanes) {
-    const uint64_t iterations = llvm::divideCeil(level.trips, lanes);
-    if (iterations < llvm::divideCeil(level.trips, lanes - 1) &&
-        (iterations == 1 ? !level.mayStayRolled && (level.takesAnyLanes || level.mayUnrollFully)
-                         : level.takesAnyLanes))
+  for (uint64_t lanes = 2; lanes <= std::min(cap, level.trips) && isInsideTarget; ++lanes)
+    if (level.takes(lanes) &&
+        (std::has_single_bit(lanes) ||
+         llvm::divideCeil(level.trips, lanes) < llvm::divideCeil(level.trips, lanes - 1)))
       factors.push_back(static_cast<uint32_t>(lanes));
-  }
   return factors;
 }
 
@@ -38,7 +36,8 @@ void thin(Factors &factors, uint64_t trips) {
       const double gap = std::log(1.0 * factors[place + 1] / factors[place - 1]);
       const auto idle = static_cast<double>(llvm::alignTo(trips, factors[place]) - trips) /
                         static_cast<double>(trips);
-      const double use = gap * (idle == 0 ? 8 : 1 / (1 + (20 * idle)));
+      const double use =
+          gap * (idle == 0 || std::has_single_bit(factors[place]) ? 8 : 1 / (1 + (20 * idle)));
       if (use < leastUse) {
         leastUse = use;
         worst = place;
@@ -70,11 +69,8 @@ public:
     }
     std::vector<Option> options;
     visit(0, [&] {
-      if (const auto prediction = predict(model, lanes)) {
-        Option &option = options.emplace_back(Option{*prediction, 0, lanes});
-        for (const auto [level, count] : llvm::enumerate(lanes))
-          option.widened |= count > 1 ? LoopMask{1} << level : 0;
-      }
+      if (auto option = optionOf(model, 0, lanes))
+        options.push_back(std::move(*option));
       return true;
     });
     return withoutBeaten(std::move(options));
@@ -143,18 +139,20 @@ private:
 
 } // namespace
 
-double Goal::weigh(const Cost &cost) const {
-  // A mid-size UltraScale+ part holds about this many LUTs for each DSP block.
-  constexpr double lutsABlock = 128;
-  constexpr double emphasis = 200;
-  const auto blocks = limits[FitTarget::Dsp];
-  const auto luts = limits[FitTarget::Lut];
-  double price = lutsABlock;
-  if (blocks && luts)
-    price = static_cast<double>(*luts + 1) / static_cast<double>(*blocks + 1);
-  else if (blocks || luts)
-    price = blocks ? lutsABlock * emphasis : lutsABlock / emphasis;
-  return cost.lut + (price * cost.dsp);
+void Option::scale(double ratio) {
+  cycles *= ratio;
+  linkedCycles *= ratio;
+  excess *= ratio;
+}
+
+std::optional<Option> optionOf(const NestModel &model, unsigned form, const Factors &lanes) {
+  const auto prediction = predict(model, lanes);
+  if (!prediction)
+    return std::nullopt;
+  Option option{*prediction, form, lanes};
+  for (const auto [level, count] : llvm::enumerate(lanes))
+    option.widened |= count > 1 ? LoopMask{1} << level : 0;
+  return option;
 }
 
 std::vector<Option> listOptions(const NestModel &model, double repeats, const Goal &goal,

@@ -18,6 +18,12 @@ constexpr double mostStreamedLanes = 1024;
 constexpr uint64_t mostWindowTrips = 16;
 /// A product with a constant is a few shifts and additions.
 constexpr double lutsToScale = 12;
+/// To take a product out of a DSP block that holds several.
+constexpr double lutsToUnpack = 4;
+/// From the request of a burst to its first beat.
+constexpr double busLatency = 64;
+/// The banking pass serves more lanes than this one by one, if their banks rotate.
+constexpr double mostRotatedLanes = 64;
 
 template <typename Visit> void forEachLevel(LoopMask mask, Visit visit) {
   for (; mask != 0; mask &= mask - 1)
@@ -44,12 +50,8 @@ public:
         return std::nullopt;
     computing = cyclesOf(0) + nest.depth;
     result.cycles = result.linkedCycles = computing;
-    for (const auto &[masks, cost] : nest.costs) {
-      const auto [varies, choosers] = masks;
-      const bool isConstant = choosers != 0 && (choosers & ~windows) == 0;
-      result.cost.add(isConstant ? Cost{(cost.lut / 4) + (lutsToScale * cost.dsp)} : cost,
-                      lanesAlong(varies));
-    }
+    for (const NestModel::Work &work : nest.work)
+      result.cost.add(costOf(work));
     for (const auto [place, access] : llvm::enumerate(nest.accesses))
       if (!serve(access, static_cast<int>(place)))
         return std::nullopt;
@@ -69,6 +71,31 @@ private:
     double product = 1;
     forEachLevel(mask & widened, [&](size_t level) { product *= lanes[level]; });
     return product;
+  }
+
+  Cost costOf(const NestModel::Work &work) const {
+    const double copies = lanesAlong(work.varies);
+    const Cost &each = work.cost;
+    if (work.choosers != 0 && (work.choosers & ~windows) == 0)
+      return {copies * ((each.lut / 4) + (lutsToScale * each.dsp))};
+    Cost all;
+    all.add(each, copies);
+    if (work.packing == 0 || copies == 1)
+      return all;
+    double across = 1;
+    forEachLevel(work.across,
+                 [&](size_t level) { across = std::max<double>(across, lanes[level]); });
+    return {across > 1 ? lutsToUnpack * copies : 0,
+            copies / across * std::ceil(across / work.packing)};
+  }
+
+  /// The lanes that reach neighbouring elements.
+  double neighboursOf(const Access &access) const {
+    double beat = 1;
+    forEachLevel(access.varies & widened, [&](size_t level) {
+      beat = std::max<double>(beat, access.steps.back()[level] == 1 ? lanes[level] : 1);
+    });
+    return beat;
   }
 
   double cyclesOf(size_t place) {
@@ -121,9 +148,11 @@ private:
   /// Whether the store fills its array in row-major order, a whole word of lanes at a time.
   bool fillsInOrder(const Access &access) const {
     const std::vector<double> &address = access.steps.back();
-    bool isOrdered = access.irregular == 0;
+    bool isOrdered = access.irregular == 0 && !access.isRevisited &&
+                     (access.isWhole || access.isPort || (access.varies & widened) == 0);
     forEachLevel(access.varies & rolled, [&](size_t level) {
-      isOrdered &= address[level] > 0 && nest.levels[level].trips % lanes[level] == 0;
+      isOrdered &= address[level] > 0 && (nest.levels[level].trips % lanes[level] == 0 ||
+                                          (!access.isPort && lanes[level] == access.beat));
       forEachLevel(access.varies & ~(1U << level), [&](size_t other) {
         const bool comesFirst = (other < level && iterations[other] > 1);
         isOrdered &= address[other] > address[level]
@@ -188,6 +217,14 @@ private:
                              : words * runs;
     result.cost.lut +=
         words * (access.isPort && access.medium == Medium::Banks ? 2 : access.width / 2);
+    if (access.medium == Medium::Bus && access.beat > 1 && words > 1) {
+      const bool bursts = neighboursOf(access) == words &&
+                          std::has_single_bit(lround(words) * 1UL) &&
+                          (rolled & inside(access.level)) == 0;
+      bound((runs * std::ceil(words / access.beat)) + busLatency, place);
+      result.cost.lut += 2 * words * access.width;
+      return bursts && words <= access.beat;
+    }
     if (access.medium == Medium::Stream || (access.medium == Medium::Bus && isOrdered)) {
       const double beats = access.elements > 0 ? std::min(access.elements, moved) : moved;
       const bool overlaps = isOrdered || !access.isStore;
@@ -204,30 +241,37 @@ private:
     else if (access.medium == Medium::Ram ||
              ((access.irregular & widened & ~windows) != 0 && access.medium != Medium::Rom))
       bound(moved / 2, place);
-    // Lines serve a window more cheaply.
-    if (!slides(access))
+    double banks = words;
+    if (!access.pitches.empty() && !slides(access)) {
+      const Spread spread = spreadOf(nest, access, lanes);
+      const bool rotates = spread.ways == spread.banks && spread.ways > 1 && words > 1;
+      banks = spread.banks;
+      result.cost.lut +=
+          banks + (access.isStore && !rotates ? 0 : words * access.width * (spread.ways - 1) / 3);
+      if (rotates && words > mostRotatedLanes)
+        return false;
+    } else if (!slides(access)) {
+      // Lines serve a window more cheaply.
       result.cost.lut += words * access.width * crossbarOf(access) / 2;
-    // The other users of the array choose among these banks.
-    if (access.isShared && access.isPort)
-      result.cost.lut += words * access.width / 2;
+    }
     if (access.link >= 0)
-      link(access, isOrdered && words <= mostStreamedLanes, share);
+      link(access,
+           (isOrdered || (nest.isRepeated && !access.isStore)) && words <= mostStreamedLanes,
+           share);
     else if (access.isStore && !access.isPort)
       result.cost.lut += std::max(access.elements, words) * access.width / 48;
-    return !access.isPort || words <= mostPortBanks;
+    return !access.isPort || banks <= mostPortBanks;
   }
 
   void link(const Access &access, bool isOrdered, double share) {
-    (isOrdered ? result.ordered : disordered) |= 1U << access.link;
-    if (!isOrdered || access.isStore)
-      return;
     // A word of the stream holds neighbours, so only their lanes make it wider.
-    double beat = 1;
-    forEachLevel(access.varies & widened, [&](size_t level) {
-      beat = std::max<double>(beat, access.steps.back()[level] == 1 ? lanes[level] : 1);
-    });
-    result.linkedCycles =
-        std::max(result.linkedCycles, std::max(computing, access.elements / beat) * (1 + share));
+    const double beat = neighboursOf(access);
+    isOrdered &= access.beat == 1 || (beat == access.beat && beat == lanesAlong(access.varies));
+    (isOrdered ? result.ordered : disordered) |= 1U << access.link;
+    if (isOrdered && !access.isStore)
+      result.linkedCycles =
+          std::max(result.linkedCycles,
+                   std::max(computing, access.elements / beat) * (nest.isRepeated ? 1 : 1 + share));
   }
 
   const NestModel &nest;
@@ -243,6 +287,45 @@ private:
 };
 
 } // namespace
+
+bool NestModel::Level::takes(uint64_t lanes) const {
+  if (fixedLanes != 0 || lanes == 1)
+    return lanes == std::max<uint64_t>(fixedLanes, 1);
+  return lanes < trips ? takesAnyLanes
+                       : lanes == trips && !mayStayRolled && (takesAnyLanes || mayUnrollFully);
+}
+
+Spread spreadOf(const NestModel &nest, const Access &access, const Factors &lanes) {
+  const std::vector<double> &steps = access.steps.back();
+  auto pitch = static_cast<double>(access.pitches.front());
+  for (const auto [step, count] : llvm::zip(steps, lanes))
+    for (const uint64_t each : access.pitches)
+      if (count > 1 && step != 0 && std::fmod(step, each) == 0)
+        pitch = std::max(pitch, static_cast<double>(each));
+  double rows = 1;
+  double columns = 1;
+  double words = 1;
+  bool isBlocked = true;
+  for (const auto [step, count, level] : llvm::zip(steps, lanes, nest.levels)) {
+    const bool isRow = step != 0 && std::fmod(step, pitch) == 0;
+    if (count > 1 && isRow)
+      rows = std::max(rows, std::abs(step) / pitch * count);
+    columns *= step != 0 && !isRow ? count : 1;
+    words *= step != 0 ? count : 1;
+    isBlocked &= !isRow || count == level.trips;
+  }
+  bool isAligned = true;
+  for (const auto [step, count, level] : llvm::zip(steps, lanes, nest.levels))
+    if (std::fmod(step, pitch) != 0)
+      isAligned &= count > 1 ? step == 1 && count == columns
+                             : level.trips == 1 || std::fmod(step, columns) == 0;
+  const double rotated = std::exp2(std::ceil(std::log2(words)) + (rows > 1 ? 1 : 0));
+  if (!isAligned)
+    return {rotated, rotated};
+  if (rows == 1 ? std::fmod(pitch, columns) == 0 : isBlocked && columns == 1)
+    return {rows * columns};
+  return {rows * pitch, std::ceil(pitch / columns)};
+}
 
 std::optional<Prediction> predict(const NestModel &nest, const Factors &lanes) {
   return Predictor(nest, lanes).run();

@@ -1,6 +1,8 @@
 #include "Model.h"
+#include "Passes/Arithmetic/Layout.h"
 #include "Passes/Loops/LanePlan.h"
 #include "Passes/Transforms/Legality.h"
+#include "Passes/Transforms/Shapes.h"
 #include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Polynomial.h"
 #include "weir/Graph/Pragmas.h"
@@ -30,22 +32,62 @@ double delayOf(const Op &op) {
   return op.is(Opcode::FDiv) || op.is(Opcode::FSqrt) || !op.type.isFloat ? 16 : 6;
 }
 
+/// An operator that loops in sequence can share, at about a LUT for each bit of its operands.
+Cost unitFor(const Op &op, double luts, double blocks = 0) {
+  return {luts, blocks, std::max(luts - (2.0 * op.width()), 0.0), blocks};
+}
+
+/// How many such products a DSP block holds, or 0 if they are never packed.
+uint32_t packingOf(const Op &op, const Technology &technology) {
+  constexpr unsigned manySums = 60;
+  constexpr unsigned fewestProductBits = 6;
+  if (!op.is(Opcode::Mul) || llvm::any_of(op.operands, std::mem_fn(&Op::isStatic)))
+    return 0;
+  const arithmetic::Factor a(*op.operands[0]);
+  const arithmetic::Factor b(*op.operands[1]);
+  if (a.significance.bits + b.significance.bits < fewestProductBits ||
+      std::min(a.significance.bits, b.significance.bits) < 2)
+    return 0;
+  size_t most = 0;
+  for (const auto &[packed, shared] : {std::pair(a, b), std::pair(b, a)})
+    if (const auto layout = arithmetic::chooseLayout(packed, shared, manySums, 4, technology))
+      most = std::max(most, layout->fields.size());
+  return most > 1 ? static_cast<uint32_t>(most) : 0;
+}
+
+uint32_t beatOf(const Memory &memory) {
+  return memory.port && memory.port->protocol == Protocol::AxiMaster
+             ? std::max(memory.port->maxBeatBits / memory.element.width, 1U)
+             : 1;
+}
+
+/// Whether a pragma lets the loop's additions be regrouped, and it carries nothing else.
+bool sumsInAnyOrder(const Kernel &kernel, const Loop &loop) {
+  const auto isFree = [&](const Carried &carried) {
+    return llvm::any_of(kernel.reductions, [&](const ReductionRequest &request) {
+      return request.pragma == carried.variable->pragma &&
+             request.order != ReductionRequest::Order::Source;
+    });
+  };
+  return loop.isInnermost() && loop.isCounted() && !loop.carried.empty() &&
+         llvm::all_of(loop.carried, isFree) && usedChannels(loop.body).empty();
+}
+
 Cost costOf(const Op &op, const Technology &technology) {
   const double bits = op.width() == 0 ? 0 : significanceOf(op).bits;
   if (op.type.isFloat && isSlow(op) && !op.isEffect()) {
     const double scale = op.width() == 64 ? 3 : 1;
     if (op.is(Opcode::FMul))
-      return {400 * scale, technology.dspWide == 0 ? 0 : 2 * scale * scale};
-    return {(op.is(Opcode::FDiv) || op.is(Opcode::FSqrt) ? 1500 : 550) * scale};
+      return unitFor(op, 400 * scale, technology.dspWide == 0 ? 0 : 2 * scale * scale);
+    return unitFor(op, (op.is(Opcode::FDiv) || op.is(Opcode::FSqrt) ? 1500 : 550) * scale);
   }
   if (op.is(Opcode::Mul)) {
     if (op.operands[1]->is(Opcode::Constant))
       return {bits};
     const double blocks = dspBlocksOf(op, technology);
-    return {blocks != 0
-                ? 0.0
-                : 1.0 * significanceOf(*op.operands[0]).bits * significanceOf(*op.operands[1]).bits,
-            blocks};
+    const double bitProducts =
+        1.0 * significanceOf(*op.operands[0]).bits * significanceOf(*op.operands[1]).bits;
+    return unitFor(op, blocks != 0 ? 0 : bitProducts, blocks);
   }
   if (op.opcode >= Opcode::UDiv && op.opcode <= Opcode::SRem)
     return {op.operands[1]->is(Opcode::Constant) ? 3 * bits : bits * bits};
@@ -87,28 +129,43 @@ public:
 
   NestModel run(Loop &root) {
     readLoop(root, 0, kernel.pipelinePragma != nullptr);
-    std::map<std::pair<LoopMask, LoopMask>, Cost> costs;
+    const Technology &technology = technologyOf(device.family);
     for (const auto [level, loop] : llvm::enumerate(loops)) {
       for (const Carried &carried : loop->carried)
-        costs[{maskOf(*carried.variable, level), 0}].lut += carried.variable->width() / 2.0;
+        add({.varies = maskOf(*carried.variable, level),
+             .cost = {carried.variable->width() / 2.0}});
       for (const Op *op : loop->body) {
         LoopMask mask = maskOf(*op, level);
         // The terms of a reduction meet in a tree.
         for (const Op *operand : op->operands)
           mask |= maskOf(*operand, level);
         // Most arithmetic on indices is the same in all lanes, or folds into the banks.
-        costs[{isIndexFunction(op, loops) && op->width() > 1 ? 0 : mask, choosersOf(*op, level)}]
-            .add(costOf(*op, technologyOf(device.family)));
+        NestModel::Work work{isIndexFunction(op, loops) && op->width() > 1 ? 0 : mask,
+                             choosersOf(*op, level)};
+        work.packing = work.varies == 0 ? 0 : packingOf(*op, technology);
+        if (work.packing != 0)
+          work.across = maskOf(*op->operands[0], level) ^ maskOf(*op->operands[1], level);
+        work.cost = costOf(*op, technology);
+        add(work);
         nest.depth = std::max(nest.depth, 6 + (3 * delayOf(*op)));
         if (op->isAccess() && !op->memory->dimensions.empty())
           readAccess(*op, level);
       }
     }
-    nest.costs.assign(costs.begin(), costs.end());
     return std::move(nest);
   }
 
 private:
+  void add(const NestModel::Work &work) {
+    const auto like = llvm::find_if(nest.work, [&](const NestModel::Work &each) {
+      return each.varies == work.varies && each.choosers == work.choosers && each.packing == 0;
+    });
+    if (work.packing == 0 && like != nest.work.end())
+      like->cost.add(work.cost);
+    else
+      nest.work.push_back(work);
+  }
+
   LoopMask maskOf(const Op &op, size_t level) const {
     LoopMask mask = 0;
     for (const auto [each, ops] : llvm::enumerate(varying))
@@ -144,11 +201,18 @@ private:
       level.fixedLanes = isInPipeline || info.unrollFactor == 0
                              ? level.trips
                              : std::min(info.unrollFactor.value_or(1), level.trips);
+    if (level.trips == nominalFrames && !loop.constantTrips())
+      level.fixedLanes = std::max<uint64_t>(level.fixedLanes, 1);
     std::optional<Jam> jam = planJam(kernel, loop);
     varying.push_back(jam ? std::move(jam->varying) : dependents(loop.body, loop.index));
     level.takesAnyLanes = jam || (loop.isInnermost() && planLanes(loop));
     if (!level.takesAnyLanes)
       readRecurrences(loop, level);
+    if (level.memoryDelay == 0 && sumsInAnyOrder(kernel, loop)) {
+      level.takesAnyLanes = true;
+      level.variableDelay = 0;
+      level.obstacle.clear();
+    }
     loops.push_back(&loop);
     nest.levels.push_back(std::move(level));
     for (Loop *inner : loopsIn(loop.body))
@@ -195,6 +259,16 @@ private:
     }
   }
 
+  /// The copy of a widened port streams in its beats, which need not divide its rows.
+  uint32_t beatFor(const Memory &memory) const {
+    if (memory.port)
+      return beatOf(memory);
+    const Op &first = *accessesOf(kernel.body->top, memory).front();
+    const Op *fetch = first.is(Opcode::Store) ? first.storedValue() : nullptr;
+    const uint32_t beat = fetch && fetch->is(Opcode::Load) ? beatOf(*fetch->memory) : 1;
+    return memory.dimensions.back().size % beat == 0 ? 1 : beat;
+  }
+
   void readAccess(const Op &op, size_t level) {
     const Memory &memory = *op.memory;
     const auto *link = llvm::find(links, &memory);
@@ -207,12 +281,15 @@ private:
                              .link =
                                  link == links.end() ? -1 : static_cast<int>(link - links.begin()),
                              .elements = static_cast<double>(memory.elements()),
+                             .pitches = pitchesOf(kernel, memory),
+                             .beat = beatFor(memory),
                              .width = static_cast<double>(memory.element.width),
                              .level = level};
     std::vector<double> address(loops.size());
     for (const auto [subscript, dimension] : llvm::zip(op.subscripts(), memory.dimensions)) {
       const Linear form = linearizeSubscript(subscript, dimension.size);
       const Polynomial trend = trendOf(form);
+      access.sizes.push_back(dimension.size);
       std::vector<double> &steps = access.steps.emplace_back(loops.size());
       for (const auto [step, whole, loop] : llvm::zip(steps, address, loops)) {
         step = loop->index ? static_cast<double>(trend.coefficientOf(loop->index)) : 0;
@@ -224,6 +301,16 @@ private:
           access.irregular |= maskOf(*term.atom, level);
       }
     }
+    double span = 1;
+    double reached = 1;
+    for (const auto [step, each] : llvm::zip(address, nest.levels)) {
+      span += std::abs(step) * static_cast<double>(each.trips - 1);
+      reached *= step == 0 ? 1 : static_cast<double>(each.trips);
+    }
+    access.isWhole = reached >= access.elements && op.predicate->isAllOnes();
+    if (access.irregular == 0 && (span < access.elements || span >= nominalFrames))
+      access.elements = span;
+    access.isRevisited = op.is(Opcode::Store) && accessesOf(loops.front()->body, memory).size() > 1;
     access.steps.push_back(std::move(address));
     // Each lane has a copy of an array that is private to it.
     if (!memory.port && memory.role == Memory::Role::Array && access.link < 0)
@@ -246,6 +333,8 @@ private:
 uint64_t nominalTrips(const Loop &loop) {
   if (const auto trips = loop.constantTrips())
     return std::max<uint64_t>(*trips, 1);
+  if (loop.info->maxTripsHint == nominalFrames)
+    return nominalFrames;
   const Range range = loop.count() ? loop.count()->unsignedRange() : Range();
   return std::max<uint64_t>(range && range->high <= mostTrustedTrips
                                 ? static_cast<uint64_t>(range->high)
@@ -273,12 +362,45 @@ std::optional<uint64_t> targetOf(const Pragma &pragma, const Device &device) {
 }
 
 std::optional<NestModel> readNest(const Kernel &kernel, Loop &root,
-                                  llvm::ArrayRef<const Memory *> links, const Device &device) {
+                                  llvm::ArrayRef<const Memory *> links, bool isRepeated,
+                                  const Device &device) {
   size_t count = 0;
   walk({root.op}, [&](const Op &op) { count += op.is(Opcode::Loop) ? 1 : 0; });
   if (count > mostLoops)
     return std::nullopt;
-  return NestReader(kernel, links, device).run(root);
+  NestModel nest = NestReader(kernel, links, device).run(root);
+  nest.isRepeated = isRepeated;
+  return nest;
+}
+
+const Port *portCounting(const Loop &loop) {
+  llvm::SmallVector<const Op *> sources;
+  if (loop.isCounted())
+    forEachSource(loop.count(), [&](const Op &source) {
+      if (!source.is(Opcode::Constant))
+        sources.push_back(&source);
+    });
+  return sources.size() == 1 && sources[0]->is(Opcode::Input) ? sources[0]->port : nullptr;
+}
+
+std::vector<Loop *> frameLoopsOf(const Kernel &kernel) {
+  std::vector<Loop *> loops;
+  walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> around) {
+    if (op.is(Opcode::Loop) && around.empty() && !op.loop->isInnermost() && portCounting(*op.loop))
+      loops.push_back(op.loop);
+  });
+  if (loops.empty())
+    return loops;
+  const Port *frames = portCounting(*loops.front());
+  bool countsMore = false;
+  loops.clear();
+  walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> around) {
+    if (!op.is(Opcode::Loop) || portCounting(*op.loop) != frames)
+      return;
+    countsMore |= !around.empty();
+    loops.push_back(op.loop);
+  });
+  return countsMore ? std::vector<Loop *>() : loops;
 }
 
 } // namespace weir::fit

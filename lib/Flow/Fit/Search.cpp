@@ -1,13 +1,12 @@
 #include "Search.h"
 
+#include "Measure.h"
 #include "weir/Graph/Clone.h"
 #include "weir/Graph/Verifier.h"
 #include "weir/Hardware/Resources.h"
-#include "weir/Schedule/Schedule.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
-#include <llvm/Support/SaveAndRestore.h>
 
 #include <cmath>
 
@@ -15,107 +14,23 @@ namespace weir::fit {
 namespace {
 
 using Key = FitFigures::Key;
-using Figures = ByFitKey<double>;
 
-/// Fewer for a large kernel, so that the search takes a few times as long as one compilation.
-constexpr size_t mostBuilds = 14;
-constexpr size_t fewestBuilds = 6;
-constexpr size_t operationsBuilt = 20'000;
+constexpr size_t mostBuilds = 12;
+/// Once a design is within the limits, the search ends after this many builds that were no better,
+/// or when the kernels that it has built add up to this many operations.
+constexpr size_t mostVainBuilds = 3;
+constexpr size_t operationsBuilt = 12'000;
+/// The plans of a front that are refined, from the best on.
+constexpr size_t mostStarts = 3;
 /// The model's figures for a structure that has not been built may be this much too high.
 constexpr double optimism = 0.7;
 /// A candidate is built only if it promises to gain this share.
 constexpr double leastGain = 0.01;
-/// A nest that is this much slower than predicted has met something that the model lacks.
+/// A nest that is this far from its prediction has met something that the model lacks.
 constexpr double surprise = 1.15;
 /// The model is not wrong by this factor.
 constexpr double hopeless = 16;
 constexpr double quicklyCounted = 50'000;
-
-/// Lower is better, from first to last.
-struct Rank {
-  /// By how much resources, and then cycles, exceed their limits.
-  double crowding = 0;
-  double lateness = 0;
-  double price = 0;
-
-  auto operator<=>(const Rank &) const = default;
-};
-
-Rank rankOf(const Figures &figures, double excess, const Goal &goal) {
-  const auto overrun = [&](size_t key) {
-    const auto limit = static_cast<double>(goal.limits[key].value_or(UINT64_MAX));
-    return std::max(std::log((figures[key] + 1) / (limit + 1)), 0.0);
-  };
-  const double area = std::log(figures[Key::Lut] + (figures[Key::Ff] / 2) +
-                               (128 * figures[Key::Dsp]) + (384 * figures[Key::Bram]) + 1);
-  // Twice the area must save about 5% of the cycles.
-  constexpr double areaWeight = 0.08;
-  const double speed = std::log(figures[Key::Cycles] + 1) + (areaWeight * area);
-  Rank rank{.price = goal.savesArea ? area : speed};
-  for (size_t key = Key::Dsp; key < figures.size(); ++key)
-    rank.crowding += overrun(key);
-  if (const double late = overrun(Key::Cycles) + std::log(std::max(excess, 1.0)); late > 0)
-    rank.lateness = late + (areaWeight * area);
-  return rank;
-}
-
-Figures figuresOf(const Plan &plan) {
-  return {{plan.cycles + 1, plan.cost.dsp, plan.cost.lut + 100, plan.cost.lut + 100, 1}};
-}
-
-/// The cycles of one run of a nest of the scheduled kernel, by itself. 0 if they are unknown.
-double cyclesAlone(Kernel &kernel, const Nest &nest) {
-  const auto isNamed = [&](const LoopInfo *info) { return nest.loops.contains(info->name); };
-  // A loop around tasks may have moved into each of them.
-  double runs = nest.repeats;
-  Region alone;
-  const std::function<void(const Region &)> collect = [&](const Region &region) {
-    for (Op *op : region) {
-      bool isOwn = false;
-      bool holdsTasks = false;
-      walk({op}, [&](const Op &inner) {
-        holdsTasks |= inner.is(Opcode::Dataflow);
-        isOwn |= inner.is(Opcode::Loop) &&
-                 (isNamed(inner.loop->info) || llvm::any_of(inner.loop->info->absorbed, isNamed));
-      });
-      for (const Task *task : op->tasks)
-        collect(task->body);
-      if (op->is(Opcode::Loop) && holdsTasks) {
-        runs = isOwn ? 1 : runs;
-        collect(op->loop->body);
-      } else if (!op->isEffect() || (isOwn && !holdsTasks)) {
-        alone.push_back(op);
-      }
-    }
-  };
-  collect(kernel.body->top);
-  const llvm::SaveAndRestore cut(kernel.body->top, alone);
-  return static_cast<double>(nominalCycles(kernel)) / runs;
-}
-
-/// Why no option of the nest is faster than its fastest.
-std::string limitOf(const Nest &nest) {
-  const Option &fastest = *std::ranges::min_element(nest.options, {}, &Option::cycles);
-  if (fastest.lanes.empty())
-    return fmt::format("'{}' is left as written", nest.name);
-  const NestModel &model = nest.forms[fastest.form].model;
-  if (fastest.busiest >= 0) {
-    using Medium = NestModel::Access::Medium;
-    const NestModel::Access &access = model.accesses[fastest.busiest];
-    return access.medium == Medium::Stream || access.medium == Medium::Bus
-               ? fmt::format("port '{}' moves one word a cycle", access.name)
-               : fmt::format("'{}' cannot be split into banks that serve more lanes", access.name);
-  }
-  std::string limit = fmt::format("'{}' has all the lanes that it can take", nest.name);
-  uint64_t most = 1;
-  for (const auto [level, lanes] : llvm::zip(model.levels, fastest.lanes))
-    if (level.trips / lanes > most && (!level.obstacle.empty() || level.fixedLanes != 0)) {
-      most = level.trips / lanes;
-      limit = level.fixedLanes != 0 ? fmt::format("a pragma fixes the lanes of '{}'", level.name)
-                                    : level.obstacle;
-    }
-  return limit;
-}
 
 /// A structure, and what building it has shown.
 struct Family {
@@ -124,6 +39,9 @@ struct Family {
   /// From the model's figures to the real ones, at the plan that was built last.
   std::optional<Figures> ratios;
   unsigned failures = 0;
+  /// The plan to build next. Until that has been refined, `promise` is the best of the front.
+  std::optional<Plan> next;
+  Rank promise;
 };
 
 class Searcher {
@@ -139,16 +57,14 @@ public:
     finish(written, silent);
     for (const Diagnostic &diagnostic : quiet.all())
       knownWarnings.insert(diagnostic.name);
-    for (Structure &structure : findStructures(kernel, goal, silent)) {
-      std::vector<Plan> front = frontOf(structure, goal);
-      families.push_back({std::move(structure), std::move(front)});
-    }
+    Diagnostics ignored;
+    PassContext surveying = contextFor(ignored);
+    for (Structure &structure : findStructures(kernel, goal, surveying))
+      reconsider(families.emplace_back(Family{std::move(structure)}));
     outcome.trials.emplace_back();
-    const size_t builds = std::clamp(operationsBuilt / (countOperations(kernel.body->top) + 1),
-                                     fewestBuilds, mostBuilds);
-    for (size_t build = 0; build < builds && tryNext(); ++build)
+    while (mayGoOn() && tryNext())
       continue;
-    recordWritten(written);
+    recordWritten(std::move(written), quiet);
     explainLimit();
     return std::move(outcome);
   }
@@ -160,13 +76,20 @@ private:
     return {diagnostics, context.device, context.budget, context.infer, context.libraryOperator};
   }
 
+  bool mayGoOn() const {
+    const size_t patience = bestRank.crowding > 0 || bestRank.lateness > 0 ? 2 : 1;
+    return builds < mostBuilds &&
+           (bestRank.crowding > 0 ||
+            (vainBuilds < patience * mostVainBuilds && operations < patience * operationsBuilt));
+  }
+
   FitFigures measure(const Design &design, bool countsCycles = true) const {
     const Resources used = estimateResources(*design.netlist, context.device);
     return {
-        {countsCycles ? nominalCycles(*design.rtl) : 0, used.dsp, used.lut, used.ff, used.bram}};
+        {countsCycles ? cyclesOf(*design.rtl, goal) : 0, used.dsp, used.lut, used.ff, used.bram}};
   }
 
-  void record(size_t place, double otherwiseCycles) {
+  void record(size_t place, double otherwiseCycles, Design design, const Diagnostics &reported) {
     Trial &trial = outcome.trials[place];
     Figures figures;
     llvm::copy(trial.figures, figures.begin());
@@ -176,10 +99,12 @@ private:
     double excess = 0;
     for (const double own : llvm::make_second_range(trial.excesses))
       excess = std::max(excess, own);
-    const Rank rank = rankOf(figures, excess, goal);
-    if (rank <= bestRank) {
+    if (const Rank rank = goal.rank(figures, excess); rank <= bestRank) {
+      vainBuilds = rank < bestRank ? 0 : vainBuilds;
       bestRank = rank;
       outcome.best = place;
+      outcome.design = std::move(design);
+      outcome.diagnostics = reported.all();
     }
   }
 
@@ -204,68 +129,92 @@ private:
     });
   }
 
-  void recordWritten(Design &design) {
+  void recordWritten(Design design, const Diagnostics &reported) {
     Trial &trial = outcome.trials.front();
     trial.figures = measure(design, !isOutclassed(*design.rtl));
-    for (size_t place = 0; !families.empty() && place < families[0].structure.nests.size();
-         ++place) {
-      const Nest &nest = families[0].structure.nests[place];
-      if (nest.forms.empty())
-        continue;
-      // All of the nest's cycles are counted against each of its targets.
-      const auto &levels = nest.forms.front().model.levels;
-      double allowed = HUGE_VAL;
-      std::vector<double> runs;
-      for (const NestModel::Level &level : levels) {
-        runs.push_back(runs.empty()
-                           ? 1
-                           : runs[level.parent] * static_cast<double>(levels[level.parent].trips));
-        if (level.target)
-          allowed = std::min(allowed, runs.back() * static_cast<double>(*level.target));
-      }
-      if (allowed != HUGE_VAL)
-        trial.excesses.emplace_back(nest.loops, cyclesAlone(*design.rtl, nest) / allowed);
-    }
     double iterations = 0;
-    for (size_t place = 0; !families.empty() && place < families[0].structure.nests.size(); ++place)
-      iterations += families[0].structure.nests[place].iterations;
-    record(0, iterations);
+    for (const Family &family : llvm::ArrayRef(families).take_front())
+      for (const Nest &nest : family.structure.nests) {
+        iterations += nest.repeats * nest.iterations;
+        if (const double allowed = allowedCycles(nest); allowed != HUGE_VAL)
+          trial.excesses.emplace_back(nest.loops, cyclesAlone(*design.rtl, nest, goal) / allowed);
+      }
+    record(0, iterations, std::move(design), reported);
+  }
+
+  /// All of a nest's cycles are counted against each of its targets.
+  static double allowedCycles(const Nest &nest) {
+    double allowed = HUGE_VAL;
+    if (nest.forms.empty())
+      return allowed;
+    const auto &levels = nest.forms.front().model.levels;
+    std::vector<double> runs;
+    for (const NestModel::Level &level : levels) {
+      runs.push_back(
+          runs.empty() ? 1 : runs[level.parent] * static_cast<double>(levels[level.parent].trips));
+      if (level.target)
+        allowed = std::min(allowed, runs.back() * static_cast<double>(*level.target));
+    }
+    return allowed;
   }
 
   Rank promiseOf(const Family &family, const Plan &plan) const {
-    Figures figures = figuresOf(plan);
-    for (size_t key = 0; key < figures.size(); ++key)
-      figures[key] *= family.ratios ? (*family.ratios)[key] : key == Key::Cycles ? 1 : guesses[key];
-    double excess = 0;
-    for (const auto [nest, pick] : llvm::zip(family.structure.nests, plan.picks))
-      excess = std::max(excess, nest.options[pick].excess);
-    Rank rank = rankOf(figures, excess, goal);
+    Figures figures = family.structure.figuresOf(plan);
+    for (size_t key = 0; key < figures.size() && family.ratios; ++key)
+      figures[key] *= (*family.ratios)[key];
+    Rank rank = goal.rank(figures, family.structure.excessOf(plan.picks));
     if (!family.ratios)
       rank.price += std::log(optimism) * (goal.savesArea ? 1 : 0.1);
     return rank;
   }
 
+  void reconsider(Family &family) const {
+    family.front = frontOf(family.structure, goal);
+    family.next.reset();
+    family.promise = {HUGE_VAL};
+    for (const Plan &plan : family.front)
+      family.promise = std::min(family.promise, promiseOf(family, plan));
+  }
+
+  /// Finds the family's best plan that has not been built.
+  void chooseNext(Family &family) const {
+    const auto rankOf = [&](const Plan &plan) { return promiseOf(family, plan); };
+    std::vector<std::pair<Rank, const Plan *>> starts;
+    for (const Plan &plan : family.front)
+      starts.emplace_back(rankOf(plan), &plan);
+    std::ranges::sort(starts);
+    family.promise = {HUGE_VAL};
+    for (const auto &[rank, start] : llvm::ArrayRef(starts).take_front(mostStarts)) {
+      Plan plan = *start;
+      refine(family.structure, plan, rankOf);
+      if (rankOf(plan) < family.promise &&
+          !tried.contains(family.structure.choicesFor(plan.picks))) {
+        family.promise = rankOf(plan);
+        family.next = std::move(plan);
+      }
+    }
+  }
+
   /// False once no candidate promises to be better than the best so far.
   bool tryNext() {
-    Rank promise = bestRank;
-    (promise.crowding > 0   ? promise.crowding
-     : promise.lateness > 0 ? promise.lateness
-                            : promise.price) -=
-        promise.crowding > 0 || promise.lateness > 0 ? 1e-9 : leastGain;
-    std::pair<Family *, const Plan *> next;
-    for (Family &family : families)
-      for (const Plan &plan : family.front)
-        if (const Rank rank = promiseOf(family, plan);
-            rank < promise && family.failures < 3 && !built.contains({&family, plan.picks})) {
-          promise = rank;
-          next = {&family, &plan};
-        }
-    if (!next.first)
+    Rank wanted = bestRank;
+    if (wanted.crowding > 0)
+      wanted.crowding = std::min(wanted.crowding, 1e9) - 1e-9;
+    else if (wanted.lateness > 0)
+      wanted.lateness -= 1e-9;
+    else
+      wanted.price -= leastGain;
+    const auto family = std::ranges::min_element(families, {}, &Family::promise);
+    if (family == families.end() || family->promise >= wanted)
       return false;
-    Family &family = *next.first;
-    built.insert({&family, next.second->picks});
-    build(family, *next.second);
-    family.front = frontOf(family.structure, goal);
+    if (!family->next) {
+      chooseNext(*family);
+      return true;
+    }
+    build(*family, *family->next);
+    reconsider(*family);
+    if (family->failures == 3)
+      family->promise = {HUGE_VAL};
     return true;
   }
 
@@ -273,17 +222,17 @@ private:
   bool isRisky(const Diagnostics &diagnostics) const {
     return llvm::any_of(diagnostics.all(), [&](const Diagnostic &diagnostic) {
       return !knownWarnings.contains(diagnostic.name) &&
-             llvm::is_contained(
-                 {"fifo-depth-unproved", "tasks-overlap", "stream-holes", "ii-missed"},
-                 llvm::StringRef(diagnostic.name));
+             llvm::is_contained({"fifo-depth-unproved", "tasks-overlap", "tasks-merged",
+                                 "stream-holes", "ii-missed"},
+                                llvm::StringRef(diagnostic.name));
     });
   }
 
   void build(Family &family, Plan plan) {
-    alignBanks(family.structure, plan, goal);
     const Choices choices = family.structure.choicesFor(plan.picks);
-    if (!tried.insert(choices).second)
-      return;
+    tried.insert(choices);
+    ++builds;
+    ++vainBuilds;
     Diagnostics quiet;
     PassContext silent = contextFor(quiet);
     Design design{clone(kernel)};
@@ -292,6 +241,7 @@ private:
       trial.choices = transformLoops(*design.hls, choices, silent);
       verifyKernel(*design.hls);
       finish(design, silent);
+      operations += design.rtl->body->ops.size();
     } catch (const Failure &failure) {
       if (isStrict && failure.code == ExitCode::Bug)
         throw;
@@ -300,56 +250,63 @@ private:
     if (!trial.choices || isRisky(quiet)) {
       ++family.failures;
       for (const auto [nest, pick] : llvm::zip(family.structure.nests, plan.picks))
-        slowDown(nest, nest.options[pick], 2);
+        scaleAlike(nest, nest.options[pick], 2);
       return;
     }
     trial.figures = measure(design);
     correct(family, plan, *design.rtl, trial);
     outcome.trials.push_back(std::move(trial));
-    record(outcome.trials.size() - 1, plan.cycles);
-  }
-
-  static void scale(Option &option, double ratio) {
-    option.cycles *= ratio;
-    option.linkedCycles *= ratio;
-    option.excess *= ratio;
+    record(outcome.trials.size() - 1, plan.cycles, std::move(design), quiet);
   }
 
   /// The same is expected of all options that are like `seen`.
-  static void slowDown(Nest &nest, Option seen, double ratio) {
+  static void scaleAlike(Nest &nest, Option seen, double ratio) {
+    nest.surprises.try_emplace({seen.form, seen.widened}, 1).first->second *= ratio;
     for (Option &option : nest.options)
       if (option.form == seen.form && option.widened == seen.widened)
-        scale(option, ratio);
+        option.scale(ratio);
+  }
+
+  static void correct(Nest &nest, Option &option, double cycles) {
+    const double predicted = nest.runsOn ? nest.cyclesOf(option) / nest.repeats : option.cycles;
+    const double ratio = cycles / predicted;
+    if (option.lanes.empty()) {
+      option.cycles = option.linkedCycles = cycles;
+    } else if (cycles > (surprise * predicted) + 16) {
+      scaleAlike(nest, option, ratio);
+    } else if (ratio > 1 && ratio < surprise && option.excess == 0) {
+      nest.bias *= ratio;
+      for (Option &each : nest.options)
+        each.scale(ratio);
+    } else if (ratio > 1 ||
+               (ratio > 0 && (option.excess > 0 || nest.streams == 0) && option.busiest < 0)) {
+      // It may be quicker only because, by itself, it waits for no port or stream.
+      option.scale(ratio);
+    }
   }
 
   /// Makes the model give the real figures for this plan.
-  void correct(Family &family, Plan &plan, Kernel &scheduled, Trial &trial) {
-    for (const auto [nest, pick] : llvm::zip(family.structure.nests, plan.picks)) {
+  void correct(Family &family, Plan &plan, Kernel &scheduled, Trial &trial) const {
+    Structure &structure = family.structure;
+    for (const auto [nest, pick] : llvm::zip(structure.nests, plan.picks)) {
       Option &option = nest.options[pick];
-      const double cycles = cyclesAlone(scheduled, nest);
-      if (option.lanes.empty())
-        option.cycles = option.linkedCycles = cycles;
-      else if (cycles > (surprise * option.cycles) + 16)
-        slowDown(nest, option, cycles / option.cycles);
-      else if (cycles > option.cycles || (option.excess > 0 && cycles > 0))
-        scale(option, cycles / option.cycles);
+      correct(nest, option, cyclesAlone(scheduled, nest, goal));
       if (option.excess > 0)
         trial.excesses.emplace_back(nest.loops, option.excess * (1 - 1e-12));
     }
-    Structure &structure = family.structure;
     // The lag that explains the whole, by bisection.
     if (const auto real = static_cast<double>(trial.figures[Key::Cycles]); real != 0) {
-      structure.lag = 0.5;
-      for (int halvings = 2; halvings < 16; ++halvings)
-        structure.lag += std::ldexp(structure.cyclesOf(plan.picks) < real ? 1 : -1, -halvings);
+      structure.lag = 0;
+      for (int halvings = 1; halvings < 30; ++halvings)
+        structure.lag +=
+            std::ldexp(structure.estimate(plan.picks).cycles < real ? 1 : -1, -halvings);
     }
-    plan.cycles = structure.cyclesOf(plan.picks);
-    Figures &ratios = family.ratios.emplace(figuresOf(plan));
+    plan.cycles = structure.estimate(plan.picks).cycles;
+    Figures &ratios = family.ratios.emplace(structure.figuresOf(plan));
     for (const auto [ratio, real] : llvm::zip(ratios, trial.figures))
       ratio = ratio == 0 ? 1 : static_cast<double>(real) / ratio;
     if (ratios[Key::Cycles] == 0)
       ratios[Key::Cycles] = 1;
-    guesses[Key::Dsp] = std::min(ratios[Key::Dsp], 1.0);
   }
 
   void explainLimit() {
@@ -387,11 +344,10 @@ private:
   bool isStrict;
   std::set<std::string> knownWarnings;
   std::vector<Family> families;
-  /// The ratios for a structure that has not been built.
-  Figures guesses{{1, 1, 1, 1, 0}};
-  std::set<std::pair<const Family *, std::vector<unsigned>>> built;
-  /// Different plans may come to the same choices once their banks are aligned.
   std::set<Choices> tried;
+  size_t builds = 0;
+  size_t vainBuilds = 0;
+  size_t operations = 0;
   Outcome outcome;
   Rank bestRank{HUGE_VAL};
 };

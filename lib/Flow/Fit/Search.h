@@ -27,6 +27,9 @@ struct Outcome {
   /// The source as written comes first.
   std::vector<Trial> trials;
   size_t best = 0;
+  /// Of that trial, and what building it reported.
+  Design design;
+  std::vector<Diagnostic> diagnostics;
 };
 
 /// Builds the candidates that the model finds most promising, and corrects the model by each. With

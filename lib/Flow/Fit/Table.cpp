@@ -13,9 +13,9 @@ std::string textOf(const Pragma &pragma, std::string_view key) {
   return pragma.find(key) ? pragma.find(key)->value : "";
 }
 
-/// One word of Tcl. Names are C++ identifiers, which may hold a dollar sign.
+/// One word of Tcl. Names come from C++ identifiers, and may hold a dollar sign or a subscript.
 std::string quoted(const std::string &name) {
-  return name.find('$') == std::string::npos ? name : "{" + name + "}";
+  return name.find_first_of("$[ ;\"") == std::string::npos ? name : "{" + name + "}";
 }
 
 const LoopInfo *recordOf(const Kernel &kernel, const std::string &name) {
@@ -37,10 +37,15 @@ Choices choicesOf(const Pragmas &pragmas, Choices choices) {
     choices.formsTasks |= pragma->has("tasks");
     if (pragma->find("copy"))
       choices.copies.insert(textOf(*pragma, "copy"));
+    if (pragma->find("keep"))
+      choices.kept.insert(textOf(*pragma, "keep"));
     if (!pragma->find("loop"))
       continue;
     LoopChoice &choice = choices.loops[textOf(*pragma, "loop")];
     choice.cascades |= pragma->has("cascade");
+    choice.splits |= pragma->has("split");
+    choice.fuses |= pragma->has("fuse");
+    choice.overlaps |= pragma->has("overlap");
     choice.distributes |= pragma->has("distribute");
     choice.block = numberOf(*pragma, "block").value_or(choice.block);
     choice.lanes = numberOf(*pragma, "lanes").value_or(choice.lanes);
@@ -60,14 +65,22 @@ std::string printDirectives(const Kernel &kernel, const Choices &choices) {
   };
   for (const std::string &port : choices.copies)
     add(" -copy " + quoted(port));
-  for (const auto &[name, choice] : choices.loops)
-    add(fmt::format(" -loop {}{}{}{}{}{}", quoted(name), choice.cascades ? " -cascade" : "",
-                    choice.distributes ? " -distribute" : "",
-                    choice.block == 0 ? "" : fmt::format(" -block {}", choice.block),
-                    choice.order.empty() ? "" : " -order " + quoted(llvm::join(choice.order, "/")),
-                    choice.lanes == 0 ? "" : fmt::format(" -lanes {}", choice.lanes)));
+  for (const auto &[name, choice] : choices.loops) {
+    std::string options = " -loop " + quoted(name);
+    for (const auto &[isSet, option] : {std::pair(choice.cascades, " -cascade"),
+                                        {choice.splits, " -split"},
+                                        {choice.distributes, " -distribute"},
+                                        {choice.fuses, " -fuse"},
+                                        {choice.overlaps, " -overlap"}})
+      options += isSet ? option : "";
+    options += choice.block == 0 ? "" : fmt::format(" -block {}", choice.block);
+    options += choice.order.empty() ? "" : " -order " + quoted(llvm::join(choice.order, "/"));
+    add(options + (choice.lanes == 0 ? "" : fmt::format(" -lanes {}", choice.lanes)));
+  }
   if (choices.formsTasks)
     add(" -tasks");
+  for (const std::string &array : choices.kept)
+    add(" -keep " + quoted(array));
   return text;
 }
 
@@ -84,11 +97,17 @@ std::vector<FitResult::Decision> explain(const Kernel &kernel, const Choices &ch
     std::vector<std::string> parts;
     if (choice.cascades)
       parts.emplace_back("each step has loops of its own");
+    if (choice.splits)
+      parts.emplace_back("split between its results");
     if (choice.distributes)
       parts.emplace_back("split between its inner loops");
+    if (choice.fuses)
+      parts.emplace_back("fused with the loop before");
+    if (choice.overlaps)
+      parts.emplace_back("the nests inside are tasks, which overlap");
     if (choice.block != 0)
-      parts.push_back(fmt::format("all nests overlap, in blocks of {} along {}", choice.block,
-                                  counterOf(kernel, info.name)));
+      parts.push_back(
+          fmt::format("runs in blocks of {} along {}", choice.block, counterOf(kernel, info.name)));
     std::vector<std::string> counters;
     for (const std::string &loop : choice.order)
       counters.push_back(counterOf(kernel, loop));

@@ -72,7 +72,8 @@ constexpr Grammar ownGrammars[] = {
     {"reduce", "!variable& !order=source|any|exact"},
     {"reuse", "!variable& off"},
     {"sequential", "!variable&"},
-    {"transform", "loop= cascade distribute block# order= lanes# copy= tasks"},
+    {"transform", "loop= cascade split distribute fuse block# overlap order= lanes# copy= tasks "
+                  "keep= interval# dsp_bits#"},
     {"wait", ""},
 };
 

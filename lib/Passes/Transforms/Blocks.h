@@ -6,15 +6,21 @@
 
 namespace weir::transforms {
 
-/// One loop of each outermost nest, such that whatever passes between two nests stays within one
-/// value of their indices.
-struct Fusion {
-  std::vector<Loop *> loops;
-  /// The arrays between the nests, each with the dimension that those loops index.
+/// How the nests of a region can run block by block along one loop.
+struct Blocking {
+  /// The operations of the region, by where they stand to the loop over the blocks.
+  Region before;
+  Region inside;
+  Region after;
+  /// The loop that is cut in each nest. A nest inside that has none is repeated for each block.
+  llvm::MapVector<Op *, Loop *> cuts;
+  /// The arrays that need hold only one block, each with the dimension that shrinks.
   llvm::MapVector<Memory *, size_t> contracted;
 };
 
-/// The fusion that takes in every nest, with `last` as the loop of the last.
-std::optional<Fusion> planFusion(const Kernel &kernel, Loop &last);
+/// Takes in each nest that shares an array with those taken so far, and has a loop that slices it
+/// alike. Of the others, those in `repeatable` go inside if running them again changes nothing.
+std::optional<Blocking> planBlocks(const Kernel &kernel, const Region &region, Loop &cut,
+                                   llvm::ArrayRef<Op *> repeatable = {});
 
 } // namespace weir::transforms

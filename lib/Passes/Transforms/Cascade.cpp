@@ -19,9 +19,7 @@ public:
 
 private:
   bool cascades(const Loop &loop) const {
-    const auto found = choices.loops.find(loop.info->name);
-    return found != choices.loops.end() && found->second.cascades && !isPinned(loop) &&
-           loop.op->predicate->isAllOnes() &&
+    return choices.of(loop).cascades && !isPinned(loop) && loop.op->predicate->isAllOnes() &&
            loop.constantTrips().value_or(UINT64_MAX) <=
                mostOperations / (countOperations(loop.body) + 1);
   }

@@ -21,20 +21,41 @@ struct Distribution {
 
 using Distributions = llvm::DenseMap<const Loop *, Distribution>;
 
+/// Whether code beside the inner loops would keep them from taking lanes, or be copied in each.
+bool deservesPart(llvm::ArrayRef<Op *> ops, const Loop &neighbour) {
+  return llvm::any_of(ops, [&](const Op *op) {
+    return op->channel || (isCostly(*op) && !neighbour.carried.empty());
+  });
+}
+
+llvm::SmallVector<size_t> placesToCut(llvm::ArrayRef<Op *> body) {
+  llvm::SmallVector<size_t> places;
+  const auto inner = loopsIn(body);
+  for (const Loop *each : inner) {
+    const size_t place = llvm::find(body, each->op) - body.begin();
+    if (each == inner.front() && deservesPart(body.take_front(place), *each))
+      places.push_back(place);
+    if (each != inner.back() || deservesPart(body.drop_front(place + 1), *each))
+      places.push_back(place + 1);
+  }
+  return places;
+}
+
 Distribution planDistribution(const Kernel &kernel, Loop &loop) {
   Distribution plan;
-  const auto inner = loopsIn(loop.body);
+  const llvm::SmallVector<size_t> places = placesToCut(loop.body);
   const uint64_t trips = loop.constantTrips().value_or(0);
-  if (inner.size() < 2 || !isPlain(loop) || isPinned(loop) || !loop.carried.empty() || trips == 0 ||
-      trips > mostExpandedWords)
+  if (places.empty() || isPinned(loop) || holdsTasks(*loop.op) || !loop.carried.empty() ||
+      trips == 0 || trips > mostExpandedWords)
     return plan;
   const llvm::ArrayRef<Op *> body = loop.body;
   Memories privates = privateArrays(kernel, loop);
   llvm::erase_if(privates,
                  [&](const Memory *each) { return each->elements() > mostExpandedWords / trips; });
-  for (const Loop *last : llvm::drop_end(inner)) {
-    const size_t end = llvm::find(body, last->op) - body.begin() + 1;
-    if (carriesDependence(loop, body.drop_front(end), body.take_front(end), privates))
+  for (const size_t end : places) {
+    // What the world sees keeps its order if it all lies on one side.
+    if ((!isPlain(body.take_front(end)) && !isPlain(body.drop_front(end))) ||
+        carriesDependence(loop, body.drop_front(end), body.take_front(end), privates))
       continue;
     plan.ends.push_back(end);
     for (Memory *memory : privates)

@@ -81,9 +81,7 @@ private:
     for (const Carried &carried : inner.carried)
       roots.push_back(carried.next);
     const auto isRepeatable = [&](const Op &op) {
-      return isPure(op) || (op.is(Opcode::Load) &&
-                            llvm::none_of(accessesOf(outer.body, *op.memory),
-                                          [](const Op *each) { return each->is(Opcode::Store); }));
+      return isPure(op) || (op.is(Opcode::Load) && !isStoredIn(outer.body, *op.memory));
     };
     for (Op *value : liveValues(body.take_front(place), later, roots, isRepeatable)) {
       if (isRepeatable(*value)) {

@@ -1,4 +1,5 @@
 #include "NestRewriter.h"
+#include "Shapes.h"
 #include "weir/Analysis/Linear.h"
 #include "weir/Graph/Evaluate.h"
 #include "weir/Passes/Transforms.h"
@@ -25,6 +26,9 @@ using Strips = llvm::DenseMap<const Loop *, Strip>;
 class Jammer : public NestRewriter {
 public:
   Jammer(Kernel &target, const Strips &planned) : NestRewriter(target), strips(planned) {}
+
+  /// Stores whose lanes past the end of a row have room.
+  OpSet padded;
 
 private:
   /// A jammed loop around the present operation.
@@ -132,9 +136,21 @@ private:
     Op op = layered(old);
     // An access that is the same in every lane is wanted by the first, which is always inside.
     for (const Level &level : levels)
-      if (op.isEffect() &&
+      if (op.isEffect() && !(padded.contains(&old) && &level == &levels.back()) &&
           (level.jam->varying.contains(&old) || op.predicate->variesAlong(level.lane)))
         op.predicate = build.bitAnd(op.predicate, level.isInside);
+    // A load that only a mask makes differ must not make its value differ.
+    for (const Level &level : levels)
+      if (op.is(Opcode::Load) && !level.jam->varying.contains(&old) &&
+          op.predicate->variesAlong(level.lane))
+        op.predicate = build.reduce(Opcode::Or, level.lane, op.predicate);
+    if (op.is(Opcode::Assert)) {
+      Op *holds = build.bitOr(build.bitNot(op.predicate), op.operands[0]);
+      while (!holds->lanes.empty())
+        holds = build.reduce(Opcode::And, holds->lanes.back(), holds);
+      op.operands = {holds};
+      op.predicate = build.boolean(true);
+    }
     return build.create(std::move(op));
   }
 
@@ -177,10 +193,9 @@ private:
 };
 
 uint64_t lanesFor(const Loop &loop, const Choices &choices) {
-  const auto found = choices.loops.find(loop.info->name);
-  if (found == choices.loops.end() || loop.info->unrollPragma || !loop.isCounted())
+  if (loop.info->unrollPragma || !loop.isCounted())
     return 0;
-  return std::min(found->second.lanes, loop.constantTrips().value_or(UINT64_MAX));
+  return std::min(choices.of(loop).lanes, loop.constantTrips().value_or(UINT64_MAX));
 }
 
 /// Whether the loop and all inside it are short and lose all their iterations to lanes.
@@ -220,6 +235,38 @@ void allowBanks(const Loop &loop, const OpSet &varying, uint64_t factor, bool is
   }
 }
 
+/// Lengthens the rows of a local array to whole strips, where all its users take the same strips
+/// along them. The store then needs no mask, so the array can become a stream of strips. Returns
+/// that store, or null.
+const Op *padRows(const Kernel &kernel, Memory &memory, const Strips &strips,
+                  const Choices &choices) {
+  if (memory.port || memory.isStatic || memory.role != Memory::Role::Array ||
+      memory.dimensions.empty() || !memory.pragmas.empty() || choices.kept.contains(memory.name))
+    return nullptr;
+  const llvm::SmallVector<Op *> accesses = accessesOf(kernel.body->top, memory);
+  uint64_t &size = memory.dimensions.back().size;
+  const auto loopOf = [&](const Op *access) -> const Loop * {
+    const Linear form = linearizeSubscript(access->subscripts().back(), size);
+    const Op *atom = form.terms.size() == 1 ? form.terms[0].atom : nullptr;
+    return atom && form == Linear{0, {{form.terms[0].atom, false, 1}}} && atom->is(Opcode::Index) &&
+                   atom->loop->constantTrips() == size
+               ? atom->loop
+               : nullptr;
+  };
+  const Op *store = accesses.front();
+  const auto strip = strips.find(loopOf(store));
+  if (!store->is(Opcode::Store) || strip == strips.end() ||
+      !llvm::is_contained(strip->first->body, store) || size % strip->second.factor == 0 ||
+      !llvm::all_of(llvm::drop_begin(accesses), [&](const Op *access) {
+        const Loop *loop = loopOf(access);
+        return access->is(Opcode::Load) && loop && loop != strip->first &&
+               lanesFor(*loop, choices) == strip->second.factor;
+      }))
+    return nullptr;
+  size = llvm::alignTo(size, strip->second.factor);
+  return store;
+}
+
 } // namespace
 
 void jamLoops(Kernel &kernel, const Choices &choices, Choices &applied) {
@@ -240,8 +287,18 @@ void jamLoops(Kernel &kernel, const Choices &choices, Choices &applied) {
       strips[&loop] = {std::move(*jam), factor};
     }
   });
-  if (!strips.empty())
-    Jammer(kernel, strips).run();
+  if (strips.empty())
+    return;
+  Pitches pitches;
+  for (const Memory *memory : usedMemories(kernel.body->top))
+    if (std::vector<uint64_t> own = pitchesOf(kernel, *memory); !own.empty())
+      pitches[memory] = std::move(own);
+  Jammer jammer(kernel, strips);
+  for (Memory *memory : usedMemories(kernel.body->top))
+    if (const Op *store = choices.formsTasks ? padRows(kernel, *memory, strips, choices) : nullptr)
+      jammer.padded.insert(store);
+  jammer.run();
+  spreadOverRows(kernel, pitches);
 }
 
 } // namespace weir

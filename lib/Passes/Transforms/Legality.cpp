@@ -2,6 +2,7 @@
 
 #include "Analysis/DependenceSolver.h"
 #include "weir/Analysis/Dependence.h"
+#include "weir/Analysis/Polynomial.h"
 #include "weir/Graph/Evaluate.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -57,9 +58,17 @@ std::vector<Sweep> sweepsOf(llvm::ArrayRef<Op *> ops, const Memory &memory, size
   return sweeps;
 }
 
-bool writesBeforeReading(Loop &loop, const Memory &memory) {
+bool cover(llvm::ArrayRef<Op *> ops, const Memory &memory, Opcode kind,
+           llvm::ArrayRef<Size> sizes) {
   size_t depth = 0;
-  const std::vector<Sweep> sweeps = sweepsOf(loop.op, memory, depth);
+  std::vector<Sweep> sweeps = sweepsOf(ops, memory, depth);
+  std::erase_if(sweeps, [&](const Sweep &sweep) { return !sweep.position->is(kind); });
+  return !sweeps.empty() && !sizes.empty() && IndexSets(depth).cover(sweeps, sizes);
+}
+
+bool writesBeforeReading(llvm::ArrayRef<Op *> ops, const Memory &memory) {
+  size_t depth = 0;
+  const std::vector<Sweep> sweeps = sweepsOf(ops, memory, depth);
   if (sweeps.front().position->is(Opcode::Load) || sweeps.size() * sweeps.size() > mostPairs)
     return false;
   IndexSets sets(depth);
@@ -176,9 +185,57 @@ llvm::SmallVector<Loop *, 2> loopsIn(llvm::ArrayRef<Op *> region) {
   return loops;
 }
 
-bool isPlain(const Loop &loop) {
+llvm::SmallVector<Loop *> chainOf(Loop &root) {
+  llvm::SmallVector<Loop *> chain{&root};
+  for (auto inner = loopsIn(root.body); inner.size() == 1; inner = loopsIn(inner[0]->body))
+    chain.push_back(inner[0]);
+  return chain;
+}
+
+Loop *findLoop(const Kernel &kernel, const std::string &name) {
+  Loop *found = nullptr;
+  walk(kernel.body->top, [&](const Op &op) {
+    if (op.is(Opcode::Loop) && op.loop->info->name == name)
+      found = op.loop;
+  });
+  return found;
+}
+
+bool holdsTasks(Op &op) {
+  bool holds = false;
+  walk({&op}, [&](const Op &each) { holds |= each.is(Opcode::Dataflow); });
+  return holds;
+}
+
+bool isStoredIn(llvm::ArrayRef<Op *> ops, const Memory &memory) {
+  return llvm::any_of(accessesOf(ops.vec(), memory),
+                      [](const Op *op) { return op->is(Opcode::Store); });
+}
+
+int64_t addressStep(const Op &access, const Loop &loop) {
+  // Unsigned, since only the steps of an access that leaves its array can overflow.
+  uint64_t step = 0;
+  for (const auto [subscript, dimension] :
+       llvm::zip(access.subscripts(), access.memory->dimensions))
+    step = (step * dimension.size) +
+           linearizeSubscript(subscript, dimension.size).coefficientOf(loop.index);
+  return static_cast<int64_t>(step);
+}
+
+bool isCostly(const Op &op) {
+  if (op.isEffect() || !isSlow(op) ||
+      (!op.type.isFloat && op.operands.back()->is(Opcode::Constant)))
+    return false;
+  bool usesData = false;
+  forEachSource(&op, [&](const Op &source) {
+    usesData |= source.isEffect() || source.is(Opcode::Variable) || source.is(Opcode::Result);
+  });
+  return usesData;
+}
+
+bool isPlain(llvm::ArrayRef<Op *> ops) {
   bool holds = true;
-  walk({loop.op}, [&](const Op &op) {
+  walk(ops.vec(), [&](const Op &op) {
     // A `reduce` pragma speaks of the sum as it is written.
     holds &= !op.pragma || op.pragma->name != "reduce";
     if (op.is(Opcode::Loop))
@@ -186,7 +243,7 @@ bool isPlain(const Loop &loop) {
     else if (const Port *port = op.isAccess() ? op.memory->port : nullptr)
       holds &= !port->isVolatile && !port->isSequential && port->aliasGroup == 0;
     else
-      holds &= !op.isEffect() || op.isAccess();
+      holds &= !op.isEffect() || op.isAccess() || op.is(Opcode::Assert);
   });
   return holds;
 }
@@ -212,7 +269,7 @@ Memories privateArrays(const Kernel &kernel, Loop &loop) {
         accessesOf(kernel.body->top, *memory).size() == accesses.size() &&
         llvm::any_of(accesses, meets) &&
         (llvm::any_of(loop.info->dependences, isMarkOf(*memory)) ||
-         writesBeforeReading(loop, *memory)))
+         writesBeforeReading(loop.op, *memory)))
       found.push_back(memory);
   }
   return found;
@@ -241,6 +298,32 @@ bool carriesDependence(Loop &loop, llvm::ArrayRef<Op *> earlier, llvm::ArrayRef<
   });
 }
 
+std::optional<Slicing> slicingOf(const Loop &nest, const Memory &memory, const Loop &loop) {
+  const auto sliceOf = [&](const Op *access, size_t dimension) -> std::optional<Slicing> {
+    const Linear form =
+        linearizeSubscript(access->subscripts()[dimension], memory.dimensions[dimension].size);
+    Slicing slicing{dimension, form.coefficientOf(loop.index)};
+    Linear rest{form.constant};
+    for (const Linear::Term &term : form.terms)
+      if (term.atom != loop.index)
+        (isOutside(term.atom, nest) ? slicing.start : rest).terms.push_back(term);
+    const Range range = rest.range();
+    if (slicing.stride <= 0 || !range || range->signedBits() > 32 ||
+        floorDivide(range->low, slicing.stride) != floorDivide(range->high, slicing.stride))
+      return std::nullopt;
+    slicing.start.constant =
+        static_cast<int64_t>(floorDivide(range->low, slicing.stride)) * slicing.stride;
+    return slicing;
+  };
+  const llvm::SmallVector<Op *> accesses = accessesOf(nest.body, memory);
+  for (size_t dimension = 0; dimension < memory.dimensions.size() && !accesses.empty(); ++dimension)
+    if (auto first = sliceOf(accesses.front(), dimension);
+        first &&
+        llvm::all_of(accesses, [&](const Op *each) { return sliceOf(each, dimension) == first; }))
+      return first;
+  return std::nullopt;
+}
+
 bool maySwap(const Kernel &kernel, Loop &outer, Loop &inner) {
   if (!isPlain(outer) || isPinned(outer) || isPinned(inner) || !outer.carried.empty() ||
       outer.constantTrips().value_or(0) == 0 || inner.constantTrips().value_or(0) == 0)
@@ -264,19 +347,27 @@ bool maySwap(const Kernel &kernel, Loop &outer, Loop &inner) {
 }
 
 bool storesAll(llvm::ArrayRef<Op *> ops, const Memory &memory) {
-  size_t depth = 0;
-  std::vector<Sweep> sweeps = sweepsOf(ops, memory, depth);
-  std::erase_if(sweeps, [](const Sweep &sweep) { return sweep.position->is(Opcode::Load); });
   std::vector<Size> sizes;
   sizes.reserve(memory.dimensions.size());
   for (const Dimension &dimension : memory.dimensions)
     sizes.push_back({dimension.size});
-  return !sweeps.empty() && !sizes.empty() && IndexSets(depth).cover(sweeps, sizes);
+  return cover(ops, memory, Opcode::Store, sizes);
+}
+
+bool touchesAll(llvm::ArrayRef<Op *> ops, const Memory &memory, Opcode kind, uint64_t count) {
+  return cover(ops, memory, kind, Size{count});
 }
 
 bool overwrites(llvm::ArrayRef<Op *> ops, const Memory &memory) {
   const auto isStore = [](const Op *op) { return op->is(Opcode::Store); };
   return llvm::all_of(accessesOf(ops.vec(), memory), isStore) && storesAll(ops, memory);
+}
+
+bool readsOldContents(const Region &region, const Memory &memory) {
+  const auto first =
+      llvm::find_if(region, [&](Op *op) { return !accessesOf({op}, memory).empty(); });
+  return first != region.end() && !overwrites(*first, memory) &&
+         !writesBeforeReading(region, memory);
 }
 
 std::optional<Jam> planJam(const Kernel &kernel, Loop &loop) {

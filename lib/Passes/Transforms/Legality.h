@@ -1,6 +1,7 @@
 // When the iterations of a loop may be reordered.
 #pragma once
 
+#include "weir/Analysis/Linear.h"
 #include "weir/Analysis/Uses.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -12,8 +13,22 @@ using Memories = llvm::SmallVector<Memory *, 2>;
 /// The loops that stand directly in the region.
 llvm::SmallVector<Loop *, 2> loopsIn(llvm::ArrayRef<Op *> region);
 
-/// Whether the loop and those inside it are counted, and have no effects but plain accesses.
-bool isPlain(const Loop &loop);
+/// The loops from `root` down to the first that holds none, or several.
+llvm::SmallVector<Loop *> chainOf(Loop &root);
+/// Null if no loop has this name.
+Loop *findLoop(const Kernel &kernel, const std::string &name);
+bool holdsTasks(Op &op);
+bool isStoredIn(llvm::ArrayRef<Op *> ops, const Memory &memory);
+
+/// By how many elements, in row-major order, the access moves with each iteration of the loop.
+int64_t addressStep(const Op &access, const Loop &loop);
+
+/// Whether the operation computes on data with a multiplier, a divider or floating-point logic.
+bool isCostly(const Op &op);
+
+/// Whether all loops in `ops` are counted, and all effects plain accesses or assertions.
+bool isPlain(llvm::ArrayRef<Op *> ops);
+inline bool isPlain(const Loop &loop) { return isPlain(loop.op); }
 
 /// Whether a pragma of the user's fixes the loop's place in its nest.
 bool isPinned(const Loop &loop);
@@ -34,13 +49,30 @@ void unmarkPrivate(LoopInfo &info, const Memory &memory);
 bool carriesDependence(Loop &loop, llvm::ArrayRef<Op *> earlier, llvm::ArrayRef<Op *> later,
                        const Memories &ignored);
 
+/// Iteration n of a loop keeps to the `stride` subscripts from `start + n * stride` of a dimension.
+struct Slicing {
+  size_t dimension = 0;
+  int64_t stride = 0;
+  Linear start;
+
+  bool operator==(const Slicing &) const = default;
+};
+
+/// For all accesses of the array in one run of `nest`, which is or holds `loop`.
+std::optional<Slicing> slicingOf(const Loop &nest, const Memory &memory, const Loop &loop);
+
 /// `inner` must be the only loop in the body of `outer`.
 bool maySwap(const Kernel &kernel, Loop &outer, Loop &inner);
 
 /// Whether `ops` surely store every element of the array.
 bool storesAll(llvm::ArrayRef<Op *> ops, const Memory &memory);
-/// The same, and they load none.
+/// Whether they surely load, or store, the first `count` elements behind a pointer.
+bool touchesAll(llvm::ArrayRef<Op *> ops, const Memory &memory, Opcode kind, uint64_t count);
+/// Whether they store every element, and load none.
 bool overwrites(llvm::ArrayRef<Op *> ops, const Memory &memory);
+
+/// Whether a load in the region may see what the array held before it.
+bool readsOldContents(const Region &region, const Memory &memory);
 
 /// How several iterations of a loop can share one run of the loops inside it.
 struct Jam {

@@ -19,22 +19,18 @@ Footprint::Footprint(const Region &ops) {
   });
 }
 
-bool areEntangled(const Footprint &earlier, const Footprint &later) {
-  const auto isContested = [&](const Memory *memory) {
-    if (!earlier.used.contains(memory))
-      return false;
-    const Port *port = memory->port;
-    const bool isWritten = earlier.stored.contains(memory);
-    // A stream can be passed on from reader to reader, and each task has its own way onto a bus.
-    const bool servesSeveral =
-        !port ||
-        llvm::is_contained({Protocol::Axis, Protocol::Fifo, Protocol::AxiMaster}, port->protocol);
-    return later.stored.contains(memory) || !servesSeveral ||
-           (isWritten && (port || memory->isStatic));
+bool mustFollow(const Region &earlier, Op &later) {
+  const Footprint first(earlier);
+  const Footprint second({&later});
+  const auto conflicts = [&](const Memory *memory) {
+    return first.stored.contains(memory) ||
+           (first.used.contains(memory) && second.stored.contains(memory));
   };
-  return (earlier.isObserved && later.isObserved) || llvm::any_of(later.used, isContested) ||
-         llvm::any_of(later.channels,
-                      [&](const Channel *channel) { return earlier.channels.contains(channel); });
+  // The other end of a stream may be waiting for anything that came before.
+  const bool isSeen =
+      first.isObserved || second.isObserved || !first.channels.empty() || !second.channels.empty();
+  return (isSeen && later.isEffect() && llvm::any_of(earlier, std::mem_fn(&Op::isEffect))) ||
+         llvm::any_of(second.used, conflicts) || !liveValues(earlier, &later, {}, isPure).empty();
 }
 
 } // namespace transforms
@@ -43,66 +39,111 @@ namespace {
 
 using namespace transforms;
 
-/// Whether two operations of one region may change places.
-bool commute(Op &earlier, Op &later) {
-  const Footprint first({&earlier});
-  const Footprint second({&later});
-  const auto isWritten = [&](const Memory *memory) { return first.stored.contains(memory); };
-  return !areEntangled(first, second) && llvm::none_of(second.used, isWritten) &&
-         liveValues(&earlier, &later, {}, isPure).empty();
+/// Whether two runs must stay in one task. Else at most some local arrays flow from one to the
+/// other. `isFilled` says whether a task that runs beside them stores an array.
+bool areEntangled(const Footprint &earlier, const Footprint &later,
+                  llvm::function_ref<bool(const Memory *)> isFilled) {
+  const auto isContested = [&](const Memory *memory) {
+    if (!earlier.used.contains(memory))
+      return false;
+    const Port *port = memory->port;
+    const bool isWritten = earlier.stored.contains(memory);
+    // A stream can be passed on from reader to reader, and each task has its own way onto a bus.
+    const bool servesSeveral =
+        port ? llvm::is_contained({Protocol::Axis, Protocol::Fifo, Protocol::AxiMaster},
+                                  port->protocol)
+             : memory->role == Memory::Role::Rom || isFilled(memory);
+    return later.stored.contains(memory) || !servesSeveral ||
+           (isWritten && (port || memory->isStatic));
+  };
+  return (earlier.isObserved && later.isObserved) || llvm::any_of(later.used, isContested) ||
+         llvm::any_of(later.channels,
+                      [&](const Channel *channel) { return earlier.channels.contains(channel); });
 }
 
-/// Where each task ends in the top region.
-std::vector<size_t> planTasks(llvm::ArrayRef<Op *> top) {
-  std::vector<size_t> ends;
-  for (const auto [place, op] : llvm::enumerate(top))
+/// The tasks of one dataflow region, each a slice of the old region.
+using Team = std::vector<llvm::ArrayRef<Op *>>;
+
+Team planTeam(llvm::ArrayRef<Op *> ops) {
+  Team parts;
+  size_t start = 0;
+  for (const auto [place, op] : llvm::enumerate(ops))
     if (op->is(Opcode::Loop))
-      ends.push_back(place + 1);
-  if (ends.empty())
-    return ends;
-  ends.back() = top.size();
+      parts.push_back(ops.take_front(place + 1).drop_front(std::exchange(start, place + 1)));
+  if (parts.empty())
+    return parts;
+  parts.back() = {parts.back().begin(), ops.end()};
   std::vector<Footprint> footprints;
-  for (size_t part = 0, start = 0; part < ends.size(); start = ends[part++])
-    footprints.emplace_back(top.slice(start, ends[part] - start).vec());
-  std::vector<size_t> merged;
-  for (size_t part = 0, last = 0; part < ends.size(); ++part) {
-    for (size_t later = part + 1; later < ends.size(); ++later)
-      if (areEntangled(footprints[part], footprints[later]))
+  for (const llvm::ArrayRef<Op *> part : parts)
+    footprints.emplace_back(part.vec());
+  const Footprint whole(ops.vec());
+  const auto isFilled = [&](const Memory *memory) { return whole.stored.contains(memory); };
+  Team team;
+  for (size_t part = 0, first = 0, last = 0; part < parts.size(); ++part) {
+    for (size_t later = part + 1; later < parts.size(); ++later)
+      if (areEntangled(footprints[part], footprints[later], isFilled))
         last = std::max(last, later);
     if (last <= part)
-      merged.push_back(ends[part]);
+      team.emplace_back(parts[std::exchange(first, part + 1)].begin(), parts[part].end());
   }
-  return merged;
+  return team;
+}
+
+/// A team for each run of nests between those that hold tasks already.
+std::vector<Team> planTeams(const Kernel &kernel, llvm::ArrayRef<Op *> ops) {
+  bool mayForm = !kernel.pipelinePragma && kernel.control != BlockProtocol::None;
+  // What these see depends on timing, which tasks would change.
+  walk(kernel.body->top,
+       [&](const Op &op) { mayForm &= !op.is(Opcode::CanRead) && !op.is(Opcode::CanWrite); });
+  std::vector<Team> teams;
+  while (mayForm && !ops.empty()) {
+    const llvm::ArrayRef<Op *> run = ops.take_until([](Op *op) { return holdsTasks(*op); });
+    if (Team team = planTeam(run); team.size() > 1)
+      teams.push_back(std::move(team));
+    ops = ops.drop_front(std::min(run.size() + 1, ops.size()));
+  }
+  return teams;
 }
 
 class TaskFormer : public Rewriter {
 public:
-  TaskFormer(Kernel &target, std::vector<size_t> planned)
-      : Rewriter(target), ends(std::move(planned)) {}
+  TaskFormer(Kernel &target, const Region &chosen, std::vector<Team> planned)
+      : Rewriter(target), region(chosen), teams(std::move(planned)) {}
 
 private:
+  using Position = Op *const *;
+
   void rewriteRegion(const Region &old) override {
-    if (&old != &kernel.body->top)
+    if (&old != &region)
       return Rewriter::rewriteRegion(old);
-    const llvm::ArrayRef<Op *> top = old;
-    const auto returned = llvm::ArrayRef(kernel.body->returned).take_while(std::identity());
-    llvm::SmallVector<Task *> tasks;
-    size_t start = 0;
-    for (const size_t end : ends) {
-      const llvm::ArrayRef<Op *> own = top.slice(start, end - start);
-      const LoopInfo &first = *loopsIn(own).front()->info;
-      tasks.push_back(
-          &build.beginTask(kernel.taskInfos.emplace_back(TaskInfo{first.name, first.location})));
-      receive(liveValues(top.take_front(start), own, {}, isPure));
-      for (Op *op : own)
-        visit(*op);
-      send(liveValues(top.take_front(end), top.drop_front(end), returned, isPure));
-      build.endTask();
-      start = end;
+    Position next = region.data();
+    const auto visitUpTo = [&](Position end) {
+      for (; next != end; ++next)
+        visit(**next);
+    };
+    for (const Team &team : teams) {
+      const Position start = team.front().begin();
+      visitUpTo(start);
+      llvm::SmallVector<Task *> tasks;
+      for (const llvm::ArrayRef<Op *> own : team) {
+        const LoopInfo &first = *loopsIn(own).front()->info;
+        tasks.push_back(
+            &build.beginTask(kernel.taskInfos.emplace_back(TaskInfo{first.name, first.location})));
+        receive(liveValues({start, next}, own, {}, isPure));
+        visitUpTo(own.end());
+        send(liveAfter(start, next));
+        build.endTask();
+      }
+      build.location = tasks.front()->info->location;
+      build.dataflow(tasks, build.boolean(true));
+      receive(liveAfter(start, next));
     }
-    build.location = kernel.location;
-    build.dataflow(tasks, build.boolean(true));
-    receive(liveValues(top, {}, returned, isPure));
+    visitUpTo(region.data() + region.size());
+  }
+
+  llvm::SmallVector<Op *> liveAfter(Position start, Position end) const {
+    return liveValues({start, end}, {end, region.data() + region.size()},
+                      llvm::ArrayRef(kernel.body->returned).take_while(std::identity()), isPure);
   }
 
   void send(llvm::ArrayRef<Op *> values) {
@@ -124,71 +165,61 @@ private:
         bind(value, build.load(*scalars.lookup(value), {}, build.boolean(true)));
   }
 
-  std::vector<size_t> ends;
+  const Region &region;
+  std::vector<Team> teams;
   llvm::DenseMap<const Op *, Memory *> scalars;
 };
 
 /// Moves each nest down to a later one that it must share a task with, as a loop that clears an
 /// array does. The nests between the two are then free to be tasks of their own.
 void gatherNests(Region &top) {
+  const auto sharesTask = [](Op *earlier, Op *later) {
+    return areEntangled(Footprint({earlier}), Footprint({later}), [](auto) { return true; });
+  };
   for (auto nest = top.end(); nest != top.begin();) {
     if (!(*--nest)->is(Opcode::Loop))
       continue;
-    const auto stop =
-        std::find_if(nest + 1, top.end(), [&](Op *later) { return !commute(**nest, *later); });
-    if (stop != top.end() && areEntangled(Footprint({*nest}), Footprint({*stop})))
+    const auto stop = std::find_if(nest + 1, top.end(), [&](Op *later) {
+      return sharesTask(*nest, later) || mustFollow({*nest}, *later);
+    });
+    if (stop != top.end() && sharesTask(*nest, *stop))
       std::rotate(nest, nest + 1, stop);
   }
 }
 
-class Renamer : public Rewriter {
-public:
-  using Rewriter::Rewriter;
-
-private:
-  void rewriteRegion(const Region &old) override {
-    if (&old != &kernel.body->top)
-      return Rewriter::rewriteRegion(old);
-    for (Op *op : old) {
-      for (Memory *memory : usedMemories({op}))
-        if (!versions.try_emplace(memory, memory).second && !memory->port && !memory->isStatic &&
-            overwrites(op, *memory)) {
-          Memory fresh = *memory;
-          fresh.name = freeMemoryName(kernel, memory->name);
-          versions[memory] = &kernel.memories.emplace_back(std::move(fresh));
-        }
-      visit(*op);
-    }
-  }
-
-  Op *rewrite(Op &old) override {
-    Op op = prototypeOf(old);
-    op.memory = versions.lookup_or(op.memory, op.memory);
-    return build.create(std::move(op));
-  }
-
-  llvm::DenseMap<const Memory *, Memory *> versions;
-};
-
 } // namespace
 
+bool transforms::formTasksIn(Kernel &kernel, Loop &loop) {
+  if (!loop.isCounted() || !loop.carried.empty() || isPinned(loop) || holdsTasks(*loop.op))
+    return false;
+  std::vector<Team> teams = planTeams(kernel, loop.body);
+  if (teams.empty())
+    return false;
+  for (const Memory *memory : privateArrays(kernel, loop))
+    markPrivate(*loop.info, *memory);
+  TaskFormer(kernel, loop.body, std::move(teams)).run();
+  return true;
+}
+
 void separateNests(Kernel &kernel) {
-  Renamer(kernel).run();
+  renameArrays(kernel);
   gatherNests(kernel.body->top);
   // Ids must rise in the order of the operations.
   Rewriter(kernel).run();
 }
 
+void overlapLoops(Kernel &kernel, const Choices &choices, Choices &applied) {
+  for (const auto &[name, choice] : choices.loops)
+    if (Loop *loop = choice.overlaps ? findLoop(kernel, name) : nullptr;
+        loop && llvm::is_contained(kernel.body->top, loop->op) && formTasksIn(kernel, *loop))
+      applied.loops[name].overlaps = true;
+}
+
 bool formTasks(Kernel &kernel) {
-  bool mayForm = !kernel.pipelinePragma && kernel.control != BlockProtocol::None;
-  walk(kernel.body->top, [&](const Op &op) {
-    // What these see depends on timing, which tasks would change.
-    mayForm &= !op.is(Opcode::Dataflow) && !op.is(Opcode::CanRead) && !op.is(Opcode::CanWrite);
-  });
-  std::vector<size_t> ends = planTasks(kernel.body->top);
-  if (!mayForm || ends.size() < 2)
+  std::vector<Team> teams = planTeams(kernel, kernel.body->top);
+  if (teams.empty())
     return false;
-  TaskFormer(kernel, std::move(ends)).run();
+  TaskFormer(kernel, kernel.body->top, std::move(teams)).run();
   return true;
 }
 

@@ -15,8 +15,10 @@ struct Footprint {
   bool isObserved = false;
 };
 
-/// Whether two runs must stay in one task. Else at most some local arrays flow from one to the
-/// other.
-bool areEntangled(const Footprint &earlier, const Footprint &later);
+/// Whether `later` needs a value of `earlier`, or could tell if it ran first.
+bool mustFollow(const Region &earlier, Op &later);
+
+/// As `formTasks`, for the nests in the body of a loop.
+bool formTasksIn(Kernel &kernel, Loop &loop);
 
 } // namespace weir::transforms

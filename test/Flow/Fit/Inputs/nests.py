@@ -8,6 +8,7 @@ rebuilt by its fit.tcl, and must exit with 4 exactly if it misses the target.
 
 import json
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -28,10 +29,12 @@ class Kernel:
         self.readable = ["a", "b"]
         self.locals: list[str] = []
         self.is_whole = False
-        self.last_rows = ""
+        self.rows: list[str] = []
+        self.columns: list[str] = []
         self.is_streamed = rng.random() < 0.25
         # Row i of each array needs only row i of the one before, so the nests can be fused.
-        self.is_rowwise = rng.random() < 0.25
+        self.is_rowwise = rng.random() < 0.3
+        self.flat = [name for name in ["a", "b", "state", "out", "t0", "t1"] if rng.random() < 0.3]
 
     def loop(self, index: str, trips: int | None = None) -> str:
         name = f"L{len(self.loops)}"
@@ -78,7 +81,8 @@ class Kernel:
         self.is_whole = is_whole
         indices = self.rng.sample("ij", 2)
         chain = [self.loop(index, SIZE if is_whole else None) for index in indices]
-        self.last_rows = chain[indices.index("i")]
+        self.rows.append(chain[indices.index("i")])
+        self.columns.append(chain[indices.index("j")])
         style = self.rng.choice(["map", "sum", "sum", "in place", "two sums", "scratch"])
         if style == "map":
             value = self.term(indices)
@@ -103,6 +107,8 @@ class Kernel:
                 value = "u - s"
         if value:
             self.lines.append(f"{target}[i][j] = {value};")
+        if self.rng.random() < 0.15:
+            self.lines.append(f"state[0][{self.rng.choice('ij')}] += {self.term(indices)};")
         self.lines.append("}}")
         self.chains.append(chain)
 
@@ -127,10 +133,21 @@ class Kernel:
                 self.lines.append(f"{self.element(target, own)} += {value}; }}")
         self.chains.append(chain)
 
+    def revise(self, target: str, border: int) -> None:
+        """Rewrites `target` element by element, but for a border."""
+        for index in "ij":
+            self.loops.append(f"L{len(self.loops)}")
+            bounds = f"int {index} = {border}; {index} < {SIZE - border}; {index}++"
+            self.lines.append(f"{self.loops[-1]}: for ({bounds})")
+        own = "" if border else f"{target}[i][j] + "
+        self.lines.append(f"{target}[i][j] = {own}b[i][j];")
+
     def stage(self) -> None:
         target = f"t{len(self.locals)}"
         self.locals.append(target)
         self.compute(target, True)
+        if self.rng.random() < 0.3:
+            self.revise(target, self.rng.choice([0, 0, 1]))
         self.readable = [target] if self.is_rowwise else [target, target, "b"]
 
     def steps(self) -> None:
@@ -163,19 +180,27 @@ class Kernel:
         head = [f"{self.sum} kernel({ports}, int n) {{"]
         head += [f"#pragma HLS interface {mode} port={name}" for name, mode in modes.items()]
         head += [f"{self.type} {name}{shape};" for name in self.locals]
-        return "\n".join(head + self.lines + ["return total; }", ""])
+        text = "\n".join(head + self.lines + ["return total; }", ""])
+        for name in self.flat:
+            text = text.replace(f" {name}{shape}", f" {name}[{SIZE * SIZE}]")
+            element = rf"\b{name}\[([^]]*)\]\[([^]]*)\]"
+            text = re.sub(element, rf"{name}[(\1) * {SIZE} + (\2)]", text)
+        return text
 
     def directives(self) -> str:
         rng = self.rng
         lines = ["-tasks"] * (rng.random() < 0.6)
-        copies = 0 if self.is_rowwise else 0.5
-        lines += [f"-copy {port}" for port in ["a", "state", "out"] if rng.random() < copies]
-        lines.append(f"-loop {self.last_rows} -block {rng.choice([2, 3, 4])}")
+        lines += [f"-copy {port}" for port in ["a", "b", "state", "out"] if rng.random() < 0.4]
+        lines += [f"-keep {name}" for name in self.locals if rng.random() < 0.2]
+        for loops, chance in [(self.rows, 0.6), (self.columns, 0.3)]:
+            if rng.random() < chance:
+                lines.append(f"-loop {rng.choice(loops)} -block {rng.choice([1, 2, 3, 4])}")
         for chain in self.chains:
             if rng.random() < 0.6:
                 lines.append(f"-loop {chain[0]} -order {'/'.join(rng.sample(chain, len(chain)))}")
         for loop in self.loops:
-            lines += [f"-loop {loop} -distribute"] * (rng.random() < 0.6)
+            for option in ["split", "distribute", "fuse", "overlap"]:
+                lines += [f"-loop {loop} -{option}"] * (rng.random() < 0.4)
             lines += [f"-loop {loop} -cascade"] * (rng.random() < 0.05)
             lines += [f"-loop {loop} -lanes {rng.choice([1, 2, 2, 3, 4])}"] * (rng.random() < 0.4)
         return "".join(f"set_directive_transform {line} kernel\n" for line in lines)
