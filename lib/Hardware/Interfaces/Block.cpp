@@ -6,6 +6,7 @@
 #include "Hardware/Pipelines/Segment.h"
 #include "ScalarPorts.h"
 #include "weir/Analysis/Uses.h"
+#include "weir/Schedule/Combinational.h"
 #include "weir/Schedule/Schedule.h"
 
 #include <fmt/format.h>
@@ -65,6 +66,7 @@ public:
 
 private:
   void addControlInputs();
+  void buildLogic();
   void buildSingleCalls();
   void buildOverlappingCalls(unsigned interval);
   /// Connects what the body uses. Returns whether all its outputs have left.
@@ -112,6 +114,25 @@ Bits Block::finishPorts(Circuit &circuit, Bits starts, Bits isFinishing) {
   if (kernel.control == BlockProtocol::None)
     return areStoresSettled & areResultsGone;
   return areStreamsEmpty & areStoresSettled & areResultsGone;
+}
+
+void Block::buildLogic() {
+  const Bits isCalled = (start & ~netlist.inReset()).named("call_starts");
+  scalars.addInputs(arguments, isCalled, isCalled, isCalled);
+  Region values;
+  Region stores;
+  for (Op *op : kernel.body->top)
+    (op->is(Opcode::Store) ? stores : values).push_back(op);
+  Circuit circuit(netlist, kernel, device, arguments);
+  Segment body(circuit, {.name = "call", .ops = values, .ii = 1, .callArrives = isCalled});
+  if (kernel.body->returned != nullptr)
+    result = body.valueAt(*kernel.body->returned, 0);
+  for (const Op *store : stores) {
+    const std::string name = bankName(*store->memory->port, 0);
+    netlist.output(name, body.valueAt(*store->storedValue(), 0));
+    netlist.output(name + "_ap_vld", isCalled & body.valueAt(*store->predicate, 0));
+  }
+  status = {isCalled, ~start, isCalled};
 }
 
 void Block::buildSingleCalls() {
@@ -201,6 +222,8 @@ void Block::build() {
   addControlInputs();
   if (const unsigned interval = callInterval(kernel).cycles)
     buildOverlappingCalls(interval);
+  else if (isCombinational(kernel))
+    buildLogic();
   else
     buildSingleCalls();
   addControlOutputs();
