@@ -183,9 +183,14 @@ private:
       return varying.contains(operand) && becomesConstant(operand) &&
              llvm::any_of(sources(loop, operand), isRom);
     };
+    // A port that is not split feeds two iterations a cycle, and only copies can share operators.
+    const bool takesTurns =
+        loop.info->unrollFactor == 0 && !loop.info->unrollPragma &&
+        llvm::any_of(varying, [](const Op *op) { return !op->isEffect() && isSlow(*op); });
     return llvm::any_of(varying, [&](const Op *op) {
       if (op->isAccess())
-        return !isBankable(*op, loop);
+        return !isBankable(*op, loop) ||
+               (takesTurns && op->memory->port && op->memory->requestedSplits.empty());
       return op->opcode >= Opcode::Mul && op->opcode <= Opcode::SRem &&
              llvm::any_of(op->operands, isCoefficient);
     });

@@ -14,10 +14,34 @@ namespace {
 /// A load takes a cycle and the update up to another, so this many stores are in flight.
 constexpr unsigned storesInFlight = 2;
 
+/// More loads than this keep the two ports busy for as long as an update takes.
+constexpr size_t mostSharedLoads = 3;
+
 struct Update {
-  const Op *load = nullptr;
-  const Op *store = nullptr;
+  llvm::SmallVector<Op *, 1> loads;
+  Op *store = nullptr;
+
+  /// Several loads need two cycles of the ports, which halves the stores in flight.
+  unsigned depth() const { return loads.size() == 1 ? storesInFlight : storesInFlight / 2; }
 };
+
+/// The accesses as loads and a later store for each bank, or nothing if they are not just that.
+llvm::SmallVector<Update> groupByBank(llvm::ArrayRef<Op *> accesses) {
+  llvm::SmallVector<Update> updates;
+  for (const auto [load, store] : pairByBank(accesses))
+    updates.push_back({{load}, store});
+  const llvm::ArrayRef<Op *> loads = accesses.drop_back();
+  if (updates.empty() && loads.size() <= mostSharedLoads && accesses.back()->is(Opcode::Store) &&
+      bankPressure(accesses) > 2 &&
+      llvm::all_of(loads, [](const Op *op) { return op->is(Opcode::Load); }))
+    updates.push_back({{loads.begin(), loads.end()}, accesses.back()});
+  return updates;
+}
+
+bool carries(const Op *op) {
+  return op->is(Opcode::Add) || op->is(Opcode::Sub) ||
+         (op->opcode >= Opcode::UMin && op->opcode <= Opcode::SLt);
+}
 
 bool staysInItsLanes(const Op &load, const Op &store) {
   if (load.lanes != store.lanes)
@@ -36,17 +60,18 @@ llvm::SmallVector<Update> findUpdates(const Loop &loop, const Memory &memory) {
   const std::optional<RamPorts> ports = ramPortsOf(memory);
   if (!ports || ports->count == 1 || memory.role == Memory::Role::Reuse || memory.isVolatile())
     return {};
-  llvm::SmallVector<Update> updates;
+  const llvm::SmallVector<Update> updates = groupByBank(accessesOf(loop.body, memory));
   llvm::SmallVector<const Op *> loads;
   llvm::SmallVector<const Op *> stores;
   bool isClose = false;
-  for (const auto [load, store] : pairByBank(accessesOf(loop.body, memory))) {
-    if (!staysInItsLanes(*load, *store))
-      return {};
-    isClose |= carriedDistance(loop, *store, *load).value_or(UINT64_MAX) <= storesInFlight;
-    updates.push_back({load, store});
-    loads.push_back(load);
-    stores.push_back(store);
+  for (const Update &update : updates) {
+    for (const Op *load : update.loads) {
+      if (!staysInItsLanes(*load, *update.store))
+        return {};
+      isClose |= carriedDistance(loop, *update.store, *load).value_or(UINT64_MAX) <= update.depth();
+      loads.push_back(load);
+    }
+    stores.push_back(update.store);
   }
   if (!isClose)
     return {};
@@ -55,7 +80,12 @@ llvm::SmallVector<Update> findUpdates(const Loop &loop, const Memory &memory) {
   const auto slowsUpdate = [&](const Op *op) {
     return !llvm::is_contained(loads, op) && isUpdated(op) && isSlow(*op);
   };
-  if (llvm::none_of(stores, isUpdated) || llvm::any_of(sources(loop, stores), slowsUpdate))
+  const OpSet used = sources(loop, stores);
+  if (llvm::none_of(stores, isUpdated) || llvm::any_of(used, slowsUpdate))
+    return {};
+  // One carry chain fits between a load and a store that are two cycles apart anyway.
+  if (loads.size() > stores.size() &&
+      llvm::count_if(used, [&](const Op *op) { return isUpdated(op) && carries(op); }) < 2)
     return {};
   return updates;
 }
@@ -78,24 +108,28 @@ private:
     for (const Memory *memory : usedMemories(old.body))
       updates.append(findUpdates(old, *memory));
     Loop &loop = openLoop(old);
-    for (const Update &update : updates)
-      for (unsigned age = 1; age <= storesInFlight; ++age)
-        records[update.load].push_back(addRecord(loop, *update.store, age));
+    for (const Update &update : updates) {
+      llvm::SmallVector<Record, storesInFlight> latest;
+      for (unsigned age = 1; age <= update.depth(); ++age)
+        latest.push_back(addRecord(loop, *update.store, age));
+      for (const Op *load : update.loads)
+        records[load] = latest;
+    }
     rewriteRegion(old.body);
     for (const Update &update : updates) {
+      const auto &latest = records[update.loads.front()];
       Record newest = map(update.store->operands);
       newest.insert(newest.begin(), map(update.store->predicate));
       for (const auto [part, value] : llvm::enumerate(newest))
-        if (records[update.load].front()[part]->is(Opcode::Variable))
-          shiftInto(llvm::map_to_vector(records[update.load],
-                                        [&](const Record &record) { return record[part]; }),
+        if (latest.front()[part]->is(Opcode::Variable))
+          shiftInto(llvm::map_to_vector(latest, [&](const Record &record) { return record[part]; }),
                     value);
-      const Memory *memory = update.load->memory;
+      const Memory *memory = update.store->memory;
       const auto kind = DependenceFact::Kind::ReadAfterWrite;
       std::erase_if(old.info->dependences, [&](const DependenceFact &fact) {
         return fact.memory == memory && fact.kind == kind;
       });
-      old.info->dependences.push_back({memory, kind, storesInFlight + 1});
+      old.info->dependences.push_back({memory, kind, update.depth() + 1});
     }
     closeLoop(old);
   }

@@ -49,7 +49,7 @@ bool hasInterleavedUpdates(const Loop &loop, const Memory &memory) {
 }
 
 void collect(const Region &region, const Region &scope, bool isRepeated, bool isInLoop,
-             Usages &usages) {
+             Usages &usages, uint64_t copies = 1) {
   llvm::DenseMap<const Memory *, size_t> counts;
   for (const Op *op : region) {
     if (op->isAccess()) {
@@ -59,9 +59,11 @@ void collect(const Region &region, const Region &scope, bool isRepeated, bool is
       usage.isUsedInLoop |= isInLoop;
       usage.accesses.push_back(op);
       counts[op->memory] += instances(op->lanes);
-      usage.busiest = std::max(usage.busiest, isInLoop ? counts[op->memory] : 0);
+      // Banks serve the iterations that weir itself has put side by side.
+      const uint64_t share = op->memory->isIndexedByUnroll ? 1 : std::max<uint64_t>(copies, 1);
+      usage.busiest = std::max(usage.busiest, isInLoop ? counts[op->memory] / share : 0);
     } else if (op->is(Opcode::Loop)) {
-      collect(op->loop->body, scope, isRepeated, true, usages);
+      collect(op->loop->body, scope, isRepeated, true, usages, op->loop->info->copies);
       if (op->loop->isInnermost())
         for (Memory *memory : usedMemories(op->loop->body))
           if (hasInterleavedUpdates(*op->loop, *memory))
@@ -161,9 +163,10 @@ bool deservesRegisters(const Memory &memory, const Usage &usage, bool allowsInde
     return false;
   if (memory.elements() <= mostIndexedElements)
     return isAsked || memory.elements() < 4 || usage.busiest > portsOfRam;
-  // Lanes that each keep to a row are better served by a RAM for each row.
+  // Lanes that each keep to a row are better served by a RAM for each row, unless that is tiny.
+  const uint64_t rows = countRows(memory, usage);
   return isAsked && memory.elements() <= mostRequestedElements &&
-         (!infer || usage.busiest > portsOfRam * countRows(memory, usage));
+         (!infer || usage.busiest > portsOfRam * rows || memory.elements() <= portsOfRam * rows);
 }
 
 std::optional<Array> plan(Kernel &kernel, Memory &memory, const Usage &usage) {
@@ -202,10 +205,40 @@ std::optional<size_t> chosenUnder(const Op *value, const Op *predicate) {
   return excludes(predicate, value->operands[0]) ? std::optional<size_t>(2) : std::nullopt;
 }
 
+/// The loads of ROMs that say where a loop stores to registers.
+OpSet findTablesOfPlaces(const Kernel &kernel) {
+  OpSet found;
+  walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> nest) {
+    if (nest.empty() || !op.is(Opcode::Store) || op.memory->port ||
+        !isCompletelyPartitioned(*op.memory))
+      return;
+    for (const Op *source : sources(*nest.front(), op.subscripts()))
+      if (source->is(Opcode::Load) && source->memory->role == Memory::Role::Rom &&
+          !source->memory->port && !source->type.isFloat && source->width() <= 64)
+        found.insert(source);
+  });
+  return found;
+}
+
+/// The words of the table bound what a store can reach, so that stores to separate parts of an
+/// array do not wait for each other.
+Op *withRangeOfTable(Op *load) {
+  if (!load->is(Opcode::Load) || load->memory->contents.empty())
+    return load;
+  const Table &table = load->memory->contents;
+  Interval words{UINT64_MAX, 0};
+  for (uint64_t index = 0; index < table.size(); ++index) {
+    const Wide word = table.get(index).getZExtValue();
+    words = {std::min(words.low, word), std::max(words.high, word)};
+  }
+  load->range = words;
+  return load;
+}
+
 class Promoter : public Rewriter {
 public:
   Promoter(Kernel &target, std::vector<Array> planned)
-      : Rewriter(target), arrays(std::move(planned)) {
+      : Rewriter(target), arrays(std::move(planned)), places(findTablesOfPlaces(target)) {
     for (Array &array : arrays)
       byMemory[array.memory] = &array;
   }
@@ -369,7 +402,7 @@ private:
   Op *rewrite(Op &old) override {
     Array *array = old.isAccess() ? byMemory.lookup(old.memory) : nullptr;
     if (!array)
-      return copy(old);
+      return places.contains(&old) ? withRangeOfTable(copy(old)) : copy(old);
     if (old.is(Opcode::Load))
       return load(*array, map(old.subscripts()), map(old.predicate));
     store(*array, old);
@@ -378,6 +411,7 @@ private:
 
   std::vector<Array> arrays;
   llvm::DenseMap<const Memory *, Array *> byMemory;
+  OpSet places;
 };
 
 /// An array that a loop carries is storage, which the report lists; any other is just wires.
@@ -390,20 +424,6 @@ void noteRegisters(const Kernel &kernel, llvm::ArrayRef<Memory *> promoted) {
   });
   for (Memory *memory : promoted)
     memory->isPromoted = carriedFrom.contains(memory->location.str());
-}
-
-/// Whether a ROM says where a loop stores to registers. Its width then bounds what a store reaches.
-bool storesThroughTable(const Kernel &kernel) {
-  bool found = false;
-  walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> nest) {
-    if (found || nest.empty() || !op.is(Opcode::Store) || op.memory->port ||
-        !isCompletelyPartitioned(*op.memory))
-      return;
-    found = llvm::any_of(sources(*nest.front(), op.subscripts()), [](const Op *source) {
-      return source->is(Opcode::Load) && source->memory->role == Memory::Role::Rom;
-    });
-  });
-  return found;
 }
 
 void promote(Kernel &kernel, PassContext &context, bool allowsIndexed) {
@@ -437,7 +457,8 @@ void promote(Kernel &kernel, PassContext &context, bool allowsIndexed) {
 void promoteArrays(Kernel &kernel, PassContext &context) { promote(kernel, context, false); }
 
 void promoteIndexedArrays(Kernel &kernel, PassContext &context) {
-  if (storesThroughTable(kernel))
+  // The width of a table's words tells the plan how little each store reaches.
+  if (!findTablesOfPlaces(kernel).empty())
     runNested(narrowTables, kernel, context);
   promote(kernel, context, true);
 }
