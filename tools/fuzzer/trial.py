@@ -116,6 +116,8 @@ class Trial:
             outcome = judged(outcome, faults_in_text(kernels, self.folder / "out"))
         if outcome.verdict == "accepted" and self.headers and not kernels[0].oracle.calls:
             outcome = self.compare_on_host(kernels, self.headers)
+        if outcome.verdict == "accepted":
+            outcome = self.compare_with_written(kernels)
         if outcome.verdict == "accepted" and self.round_trip:
             outcome = self.compile_again()
         return outcome
@@ -180,6 +182,35 @@ class Trial:
                 "wrong", "error: the emitted C++ prints something else on the host", " ".join(words)
             )
         return Outcome("accepted")
+
+    def compare_with_written(self, kernels: list[Kernel]) -> Outcome:
+        """Inference must not cost cycles. In a batch, a gain would hide a loss."""
+        for kernel in kernels:
+            (self.folder / "alone.cpp").write_text(source_of([kernel]))
+            words = ["compile", "alone.cpp", "--top", "kernel", "-o", "alone", *self.compile_options]
+            loss = self.loss_by_inference(words)
+            if loss and '"m_axi"' in (self.folder / "alone/report.json").read_text():
+                # The report leaves out the waits for memory, which bursts and buffers save.
+                words = ["verify", *words[1:], "--stages", "source,rtl", "--calls", "1"]
+                loss = self.loss_by_inference(words) if self.through == "rtl" else None
+            if loss:
+                return Outcome(
+                    "wrong",
+                    f"error: slower than under --no-infer: {kernel.name}_ takes {loss}",
+                    " ".join(["weir", *words]).replace("alone.cpp", "kernel.cpp"),
+                )
+        return Outcome("accepted")
+
+    def loss_by_inference(self, words: list[str]) -> str | None:
+        cycles = []
+        for extra in ([], ["--no-infer"]):
+            code, output = self.execute(self.weir, *words, *extra)
+            count = re.search(r"(?: ns:| call of) ([\d,]+) cycle", output)
+            if code != 0 or not count:
+                return None
+            cycles.append(int(count[1].replace(",", "")))
+        inferred, written = cycles
+        return f"{inferred} cycles, not {written}" if inferred > 1.05 * written + 3 else None
 
     def compile_again(self) -> Outcome:
         """The emitted C++ must compile without inference, to the same estimated cycles."""
