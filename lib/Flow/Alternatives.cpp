@@ -1,9 +1,10 @@
 #include "Alternatives.h"
 
+#include "CycleCounter.h"
+#include "NestForms.h"
 #include "PassRunner.h"
 #include "weir/Graph/Clone.h"
 #include "weir/Hardware/Resources.h"
-#include "weir/Schedule/Schedule.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/ScopeExit.h>
@@ -12,107 +13,23 @@
 namespace weir {
 namespace {
 
-/// Vitis pipelines the parent of a loop that has no more trips than this.
-constexpr uint64_t mostShortTrips = 64;
-constexpr uint64_t mostUnrolledOperations = 4096;
-/// What an unknown trip count is taken to be.
-constexpr uint64_t typicalTrips = 64;
+using namespace forms;
 
-using Pipelines = llvm::ArrayRef<Schedule::Pipeline>;
-
-/// Passes copy the records of loops, so a loop is known by its place in the source.
-bool isBuiltAs(const LoopInfo &source, Pipelines built,
-               llvm::function_ref<bool(const Schedule::Pipeline &)> matches) {
-  return llvm::any_of(built, [&](const Schedule::Pipeline &pipeline) {
-    return pipeline.loop->location == source.location && !pipeline.loop->isHelper &&
-           matches(pipeline);
-  });
-}
-
-/// Keeps each loop that misses its II out of the loops around it. Returns whether there is one.
-bool unflatten(Kernel &kernel, Pipelines built) {
-  bool changes = false;
-  for (LoopInfo &info : kernel.loopInfos)
-    if (isBuiltAs(info, built, [](const Schedule::Pipeline &pipeline) {
-          return !pipeline.limit.empty() && !pipeline.loop->absorbed.empty();
-        }))
-      changes = info.flattenOff = true;
-  return changes;
-}
-
-bool isUnrolled(const Loop &loop) { return loop.info->unrollFactor == 0; }
-
-bool hasNoDirective(const Loop &loop) {
-  const LoopInfo &info = *loop.info;
-  return !info.pipelinePragma && !info.pipelineOff && !info.unrollFactor && !info.flattenOff;
-}
-
-/// The operations of a region with its loops unrolled, if each is short and holds no other that
-/// is rolled. Those are added to `rolled`.
-std::optional<uint64_t> unrolledSize(const Region &region, bool isInRolled,
-                                     std::vector<LoopInfo *> &rolled) {
-  uint64_t size = region.size();
-  for (const Op *op : region) {
-    if (op->is(Opcode::Dataflow))
-      return std::nullopt;
-    if (!op->is(Opcode::Loop))
-      continue;
-    const Loop &loop = *op->loop;
-    const bool isRolled = !isUnrolled(loop);
-    const uint64_t trips = loop.constantTrips().value_or(UINT64_MAX);
-    if (trips > mostShortTrips || (isRolled && (isInRolled || !hasNoDirective(loop))))
-      return std::nullopt;
-    if (isRolled)
-      rolled.push_back(loop.info);
-    const auto inner = unrolledSize(loop.body, isInRolled || isRolled, rolled);
-    if (!inner || (size += trips * *inner) > mostUnrolledOperations)
-      return std::nullopt;
-  }
-  return size;
-}
-
-/// Unrolls the short loops that miss an II of 1 or drain, which makes their parent the pipeline.
-bool pipelineParents(Kernel &kernel, Pipelines built) {
-  const auto losesCycles = [&](const LoopInfo *info) {
-    return isBuiltAs(*info, built, [](const Schedule::Pipeline &pipeline) {
-      return pipeline.ii > 1 || pipeline.loop->absorbed.empty();
-    });
-  };
-  std::vector<LoopInfo *> chosen;
-  walk(kernel.body->top, [&](const Op &op) {
-    std::vector<LoopInfo *> rolled;
-    if (op.is(Opcode::Loop) && hasNoDirective(*op.loop) &&
-        unrolledSize(op.loop->body, false, rolled) && llvm::any_of(rolled, losesCycles))
-      llvm::append_range(chosen, rolled);
-  });
-  for (LoopInfo *info : chosen)
-    info->unrollFactor = 0;
-  return !chosen.empty();
-}
-
-struct Alternative {
-  bool (*apply)(Kernel &, Pipelines);
-  /// How many times faster it must be.
-  double leastGain;
-};
-
-constexpr Alternative alternatives[] = {{pipelineParents, 2}, {unflatten, 1.05}};
-
-/// An alternative may cost this many times the cycles times area.
-constexpr double mostWaste = 3;
+/// How many times faster another form must make its nest, and the whole kernel.
+constexpr double leastNestGain = 1.2;
+constexpr double leastGain = 1.05;
+/// Unrolling takes much area, so a nest must promise to save this share of the cycles that remain.
+constexpr double leastUnrolledShare = 1.0 / 3;
+/// A design that is N times faster may be N squared times larger, times this.
+constexpr double areaSlack = 3;
+/// Without inference, a larger kernel mostly waits for its RAMs, and is slow to schedule.
+constexpr size_t mostRebuiltOperations = 2000;
 
 double areaOf(const Design &design, const Device &device) {
   constexpr double lutsPerBlock = 100;
   const Resources used = estimateResources(*design.netlist, device);
   return static_cast<double>(used.lut + 1) +
          (lutsPerBlock * static_cast<double>(used.dsp + used.bram));
-}
-
-bool beats(const Design &other, const Design &best, double leastGain, const Device &device) {
-  const auto cycles = static_cast<double>(nominalCycles(*other.rtl, typicalTrips));
-  const auto before = static_cast<double>(nominalCycles(*best.rtl, typicalTrips));
-  return cycles != 0 && cycles * leastGain <= before &&
-         cycles * areaOf(other, device) <= mostWaste * before * areaOf(best, device);
 }
 
 bool warnsAnew(const Diagnostics &other, const Diagnostics &best) {
@@ -122,19 +39,226 @@ bool warnsAnew(const Diagnostics &other, const Diagnostics &best) {
   });
 }
 
-bool holdsNest(const Kernel &kernel) {
-  bool found = false;
-  walk(kernel.body->top,
-       [&](const Op &op) { found = found || (op.is(Opcode::Loop) && !op.loop->isInnermost()); });
-  return found;
+/// How many times longer than its schedule says the worst loop waits for single transfers on
+/// `m_axi`, of which only a few can be under way.
+double busPressure(const Kernel &scheduled) {
+  constexpr double cyclesPerTransfer = 4;
+  double worst = 1;
+  walk(scheduled.body->top, [&](const Op &op) {
+    if (!op.is(Opcode::Loop) || !op.loop->isInnermost())
+      return;
+    const auto singles = llvm::count_if(op.loop->body, [](const Op *each) {
+      const Port *port = each->isAccess() ? each->memory->port : nullptr;
+      return port && port->protocol == Protocol::AxiMaster && !each->inBurst;
+    });
+    worst = std::max(worst, cyclesPerTransfer * static_cast<double>(singles) /
+                                scheduled.schedule()[*op.loop->info].ii);
+  });
+  return worst;
 }
+
+/// Whether some pipeline misses its II, or spends much of its time filling.
+bool losesCycles(const Kernel &scheduled) {
+  constexpr uint64_t tripsPerStage = 8;
+  bool loses = false;
+  walkNested(scheduled.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> around) {
+    if (!op.is(Opcode::Loop) || !op.loop->isInnermost())
+      return;
+    const Schedule::Pipeline &pipeline = scheduled.schedule()[*op.loop->info];
+    const bool isBrief =
+        op.loop->info->knownTrips.value_or(UINT64_MAX) < tripsPerStage * (pipeline.depth + 1);
+    loses |= !pipeline.limit.empty() ||
+             (isBrief && (!around.empty() || pipeline.depth >= tripsPerStage));
+  });
+  return loses;
+}
+
+bool hasInnerChannel(const Kernel &kernel) {
+  return llvm::any_of(usedChannels(kernel.body->top),
+                      [](const Channel *each) { return !each->port; });
+}
+
+struct Candidate {
+  /// What the passes started from.
+  std::shared_ptr<const Kernel> source;
+  Design design;
+  Diagnostics diagnostics;
+  bool infers = true;
+};
+
+/// A nest that promises to gain in some form.
+struct Prospect {
+  size_t place = 0;
+  double cycles = 0;
+  double saving = 0;
+};
+
+class Chooser {
+public:
+  /// `earlier` is what was reported before any pass ran.
+  Chooser(Candidate written, const Diagnostics &earlier, const CompileOptions &given,
+          const PassContext &outer, fit::Finisher finisher)
+      : best(std::move(written)), before(earlier), options(given), context(outer), finish(finisher),
+        source(best.source), nests(findNests(*source, pipelines())) {}
+
+  Candidate run() {
+    for (const Form form : {Form::Paired, Form::Swapped, Form::SwappedPaired, Form::Unrolled})
+      tryForm(form);
+    tryUnflattened();
+    tryUninferred();
+    if (Diagnostics aloud = before; hasChanged && !options.printAfter.empty())
+      finishCopy(best, aloud, true);
+    return std::move(best);
+  }
+
+private:
+  Pipelines pipelines() const { return best.design.rtl->schedule().pipelines; }
+
+  Design finishCopy(const Candidate &candidate, Diagnostics &own, bool prints) const {
+    CompileOptions given = options;
+    given.infer = candidate.infers;
+    if (!prints)
+      given.printAfter.clear();
+    Design design{clone(*candidate.source)};
+    PassRunner runner(given, own);
+    runner.context.libraryOperator = context.libraryOperator;
+    runner.context.afterPass("frontend", *design.hls);
+    finish(design, runner.context);
+    return design;
+  }
+
+  /// Nothing if that kernel is refused, or is worse than the best in a way that cycles do not show.
+  std::optional<Candidate> build(llvm::function_ref<std::unique_ptr<Kernel>(PassContext &)> make,
+                                 bool infers = true) {
+    Candidate other{.diagnostics = before, .infers = infers};
+    other.diagnostics.quiet = true;
+    try {
+      PassContext plain{other.diagnostics, context.device, context.budget};
+      other.source = make(plain);
+      other.design = finishCopy(other, other.diagnostics, false);
+    } catch (const Failure &failure) {
+      if (failure.code == ExitCode::Bug && options.checkPasses)
+        throw;
+      return std::nullopt;
+    }
+    // Without inference, the depths of FIFOs are not proved.
+    if (warnsAnew(other.diagnostics, best.diagnostics) ||
+        busPressure(*other.design.rtl) > busPressure(*best.design.rtl) ||
+        (!infers && hasInnerChannel(*other.design.rtl)))
+      return std::nullopt;
+    return other;
+  }
+
+  bool adopt(std::optional<Candidate> other) {
+    const double cycles = other ? counter.cyclesOf(*other->design.rtl) : 0;
+    const double gain = cycles != 0 ? bestCycles() / cycles : 0;
+    if (gain < leastGain || areaOf(other->design, options.device) >
+                                areaSlack * gain * gain * areaOf(best.design, options.device))
+      return false;
+    best = std::move(*other);
+    knownCycles = cycles;
+    return hasChanged = true;
+  }
+
+  double bestCycles() {
+    if (!knownCycles)
+      knownCycles = counter.cyclesOf(*best.design.rtl);
+    return *knownCycles;
+  }
+
+  /// Builds every nest that promises to gain in that form, and keeps it for those that do.
+  void tryForm(Form form) {
+    std::vector<Nest> changed = nests;
+    std::vector<Prospect> prospects;
+    for (auto [place, nest] : llvm::enumerate(changed)) {
+      double gain = 0;
+      for (Parent &parent : nest.parents) {
+        const double promise = parent.promise(form);
+        if (promise == 0 || promise * leastNestGain > parent.promise(parent.form))
+          continue;
+        gain = std::max(gain, parent.promise(parent.form) / promise);
+        parent.form = form;
+      }
+      if (gain == 0)
+        continue;
+      const double cycles = counter.cyclesOf(*best.design.rtl, nest.loops);
+      // One pipeline also hides the code around the short loops.
+      const Parent &first = nest.parents.front();
+      const double promised = form == Form::Unrolled && nest.parents.size() == 1 && first.iterations
+                                  ? static_cast<double>(first.iterations) * first.promise(form)
+                                  : cycles / gain;
+      prospects.push_back({place, cycles, cycles - promised});
+    }
+    const auto dropIf = [&](auto isPoor) {
+      return std::erase_if(prospects, [&](const Prospect &prospect) {
+        if (!isPoor(prospect))
+          return false;
+        changed[prospect.place] = nests[prospect.place];
+        return true;
+      });
+    };
+    double left = prospects.empty() ? 0 : bestCycles();
+    for (const Prospect &prospect : prospects)
+      left -= prospect.saving;
+    // A nest that matters little must not ride on the gain of another.
+    const double leastShare = form == Form::Unrolled ? leastUnrolledShare : leastGain - 1;
+    dropIf([&](const Prospect &prospect) { return prospect.saving <= leastShare * left; });
+    if (prospects.empty())
+      return;
+    const auto make = [&](PassContext &plain) { return applyForms(*source, changed, plain); };
+    std::optional<Candidate> other = build(make);
+    if (!other)
+      return;
+    const size_t losers = dropIf([&](const Prospect &prospect) {
+      return counter.cyclesOf(*other->design.rtl, nests[prospect.place].loops) * leastNestGain >
+             prospect.cycles;
+    });
+    if (!prospects.empty() && adopt(losers == 0 ? std::move(other) : build(make)))
+      nests = std::move(changed);
+  }
+
+  /// Keeps each loop that misses its II out of the loops around it.
+  void tryUnflattened() {
+    const auto missesII = [&](const LoopInfo &info) {
+      const Schedule::Pipeline *pipeline = pipelineOf(info, pipelines());
+      return pipeline && !pipeline->limit.empty() && !pipeline->loop->absorbed.empty();
+    };
+    if (llvm::any_of(best.source->loopInfos, missesII))
+      adopt(build([&](PassContext &) {
+        std::unique_ptr<Kernel> changed = clone(*best.source);
+        for (LoopInfo &info : changed->loopInfos)
+          info.flattenOff |= missesII(info);
+        return changed;
+      }));
+  }
+
+  /// A buffer, a forwarded word or a tree can cost more cycles than it saves.
+  void tryUninferred() {
+    if (source->body->tasks.empty() && !hasInnerChannel(*source) &&
+        countOperations(best.design.rtl->body->top) <= mostRebuiltOperations &&
+        losesCycles(*best.design.rtl))
+      adopt(build([&](PassContext &) { return clone(*source); }, false));
+  }
+
+  Candidate best;
+  const Diagnostics &before;
+  const CompileOptions &options;
+  const PassContext &context;
+  fit::Finisher finish;
+  /// As written. `nests` points into it.
+  std::shared_ptr<const Kernel> source;
+  CycleCounter counter{*source};
+  std::vector<Nest> nests;
+  std::optional<double> knownCycles;
+  bool hasChanged = false;
+};
 
 } // namespace
 
 Design buildBest(Design written, const CompileOptions &options, PassContext &context,
                  fit::Finisher finish) {
   Design best = std::move(written);
-  if (!holdsNest(*best.hls)) {
+  if (best.hls->body->loops.empty()) {
     finish(best, context);
     return best;
   }
@@ -151,40 +275,11 @@ Design buildBest(Design written, const CompileOptions &options, PassContext &con
   diagnostics.quiet |= !prints;
   std::unique_ptr<Kernel> source = clone(*best.hls);
   finish(best, context);
-
-  const auto build = [&](const Kernel &kernel, const CompileOptions &given, Diagnostics &own) {
-    Design design{clone(kernel)};
-    PassRunner runner(given, own);
-    runner.context.libraryOperator = context.libraryOperator;
-    runner.context.afterPass("frontend", *design.hls);
-    finish(design, runner.context);
-    return design;
-  };
-  CompileOptions unprinted = options;
-  unprinted.printAfter.clear();
-  for (const Alternative &alternative : alternatives) {
-    std::unique_ptr<Kernel> changed = clone(*source);
-    if (!alternative.apply(*changed, best.rtl->schedule().pipelines))
-      continue;
-    Design other;
-    Diagnostics own = shown;
-    own.quiet = true;
-    try {
-      other = build(*changed, unprinted, own);
-    } catch (const Failure &failure) {
-      if (failure.code == ExitCode::Bug && options.checkPasses)
-        throw;
-      continue;
-    }
-    if (warnsAnew(own, diagnostics) || !beats(other, best, alternative.leastGain, options.device))
-      continue;
-    if (Diagnostics aloud = shown; prints)
-      build(*changed, options, aloud);
-    std::swap(best, other);
-    source = std::move(changed);
-    diagnostics = std::move(own);
-  }
-  return best;
+  Candidate chosen =
+      Chooser({std::move(source), std::move(best), diagnostics}, shown, options, context, finish)
+          .run();
+  diagnostics = std::move(chosen.diagnostics);
+  return std::move(chosen.design);
 }
 
 } // namespace weir
