@@ -157,8 +157,8 @@ public:
     handlePragmas(preprocessor, unit.program, rejected,
                   compiler.getLangOpts().CPlusPlus ? unit.scanner.watch(preprocessor) : nullptr);
     if (compiler.getLangOpts().CPlusPlus) {
-      preprocessor.setPredefines(fmt::format("{}extern \"C\" int {}(int);\n",
-                                             preprocessor.getPredefines(), tableFunction.str()));
+      preprocessor.setPredefines(fmt::format("extern \"C\" int {}(int);\n{}", tableFunction.str(),
+                                             preprocessor.getPredefines()));
       preprocessor.addPPCallbacks(
           std::make_unique<IncludeScanner>(compiler.getSourceManager(), unit));
     }

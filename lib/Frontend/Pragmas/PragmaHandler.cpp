@@ -313,9 +313,10 @@ void handlePragmas(clang::Preprocessor &preprocessor, Program &program,
   });
   for (const char *prefix : {"HLS", "hls", "Hls", "AP", "ap", "AUTOPILOT", "weir"})
     preprocessor.AddPragmaHandler(new Handler(prefix, program, rejected, position));
-  preprocessor.setPredefines(fmt::format("{}{} void {}(int, ...);\n", preprocessor.getPredefines(),
+  // It comes first, since the predefines end with the files of `-include`.
+  preprocessor.setPredefines(fmt::format("{} void {}(int, ...);\n{}",
                                          preprocessor.getLangOpts().CPlusPlus ? "extern \"C\"" : "",
-                                         pragmaFunction.str()));
+                                         pragmaFunction.str(), preprocessor.getPredefines()));
 }
 
 Location toLocation(const clang::SourceManager &sources, clang::SourceLocation where) {
