@@ -1,4 +1,5 @@
 #include "CompilerFlags.h"
+#include "ModelSource.h"
 #include "weir/Flow/Compile.h"
 #include "weir/Support/Installation.h"
 #include "weir/Support/Quantities.h"
@@ -81,6 +82,7 @@ std::vector<std::string> wordsOf(const SourceArguments &arguments) {
                                       {"--device", &Source::device},
                                       {"--part", &Source::part},
                                       {"--fit", &Source::fit},
+                                      {"--stream-width", &Source::streamWidth},
                                       {"--max-memory", &Source::maxMemory}})
     if (arguments.*field != defaults.*field)
       words.insert(words.end(), {option, arguments.*field});
@@ -89,6 +91,7 @@ std::vector<std::string> wordsOf(const SourceArguments &arguments) {
                                       {"-W", &Source::warningFlags},
                                       {"--kernel-cflag=", &Source::kernelFlags},
                                       {"--directives=", &Source::directiveFiles},
+                                      {"--input-type=", &Source::inputTypes},
                                       {"--print-after=", &Source::printAfter}})
     for (const std::string &value : arguments.*field)
       words.push_back(prefix + value);
@@ -116,6 +119,7 @@ std::vector<std::string> wordsOf(const VerifyArguments &arguments) {
        {std::pair<const char *, std::optional<uint64_t>>{"--stall", arguments.stallPercent},
         {"--seed", arguments.seed},
         {"--calls", arguments.calls},
+        {"--frames", arguments.frames},
         {"--memory-latency", arguments.memoryLatency},
         {"--max-cycles", arguments.maxCycles}})
     if (number)
@@ -160,7 +164,9 @@ std::optional<Family> parseFamily(std::string_view name) {
 
 CompileOptions compileOptionsFrom(const SourceArguments &arguments) {
   CompileOptions options;
-  options.source.files = arguments.files;
+  options.model = modelOptionsFrom(arguments);
+  if (!options.model)
+    options.source.files = arguments.files;
   options.source.top = arguments.top;
   options.source.includeFolders = arguments.includeFolders;
   options.source.defines = arguments.defines;
@@ -214,6 +220,7 @@ VerifyOptions verifyOptionsFrom(const VerifyArguments &arguments) {
   options.settings = arguments.settings;
   options.saves = arguments.saves;
   options.calls = arguments.calls.value_or(options.calls);
+  options.frames = arguments.frames.value_or(options.frames);
   options.memoryLatency = arguments.memoryLatency.value_or(options.memoryLatency);
   options.maxCycles = arguments.maxCycles.value_or(options.maxCycles);
   if (!arguments.timeout.empty()) {

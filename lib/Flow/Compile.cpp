@@ -1,5 +1,6 @@
 #include "weir/Flow/Compile.h"
 
+#include "ModelSource.h"
 #include "weir/Emit/Hls.h"
 #include "weir/Emit/Ip.h"
 #include "weir/Emit/Report.h"
@@ -58,23 +59,38 @@ void checkSourcesSurvive(const CompileOptions &options) {
   }
 }
 
-std::string depfileOf(const SourceArguments &arguments, const Kernel &kernel) {
+std::string depfileOf(const SourceArguments &arguments, const Compiled &compiled) {
   std::set<std::string> inputs;
-  for (const auto *files : {&kernel.sourceFiles, &arguments.directiveFiles})
+  const std::vector<std::string> &sources = compiled.design.rtl->sourceFiles;
+  for (const auto *files : {&sources, &arguments.files, &arguments.directiveFiles})
     for (const std::string &file : *files)
       inputs.insert(fs::absolute(file));
+  if (compiled.model) {
+    // Its kernel is one of the results.
+    const std::string written = fs::absolute(arguments.outputFolder) / "source/";
+    std::erase_if(inputs, [&](const std::string &file) {
+      return file.starts_with(written) && !isModelFile(file);
+    });
+    inputs.merge(std::set(compiled.model->graph.dataFiles));
+  }
   const std::string report = fs::absolute(arguments.outputFolder) / "report.json";
   return printDepfile(arguments.depfileTarget.empty() ? report : arguments.depfileTarget, inputs);
 }
 
 } // namespace
 
-Compiled compileToFolder(const CompileOptions &options, Diagnostics &diagnostics) {
-  checkSourcesSurvive(options);
-  diagnostics.lowered.insert(options.loweredErrors.begin(), options.loweredErrors.end());
+Compiled compileToFolder(const CompileOptions &asked, Diagnostics &diagnostics) {
+  checkSourcesSurvive(asked);
+  diagnostics.lowered.insert(asked.loweredErrors.begin(), asked.loweredErrors.end());
+  Compiled compiled{.options = asked};
+  const CompileOptions &options = compiled.options;
+  if (options.model) {
+    const MemoryWatch watch(options.budget.limit, Location::at(options.model->file, 1, 1));
+    compiled.model = importToFolder(compiled.options, diagnostics);
+  }
   progress = {"frontend"};
   const MemoryWatch watch(options.budget.limit, Location::at(options.source.files.front(), 1, 1));
-  Compiled compiled{buildDesign(options, diagnostics)};
+  compiled.design = buildDesign(options, diagnostics);
   const Kernel &hls = *compiled.design.hls;
   const Kernel &kernel = *compiled.design.rtl;
   const hardware::Netlist &netlist = *compiled.design.netlist;
@@ -94,7 +110,8 @@ Compiled compileToFolder(const CompileOptions &options, Diagnostics &diagnostics
   progress = {"emit-testbench", kernel.location};
   compiled.files.merge(emitTestbench(hls));
   progress = {"emit-report", kernel.location};
-  Report report = emitReport(hls, kernel, netlist, options.device, diagnostics, audit, fit);
+  Report report = emitReport(hls, kernel, netlist, options.device, diagnostics, audit, fit,
+                             compiled.model.get());
   compiled.files.merge(report.files);
   compiled.summary = std::move(report.summary);
 
@@ -112,7 +129,7 @@ void runCompile(const SourceArguments &arguments) {
   Diagnostics diagnostics;
   const Compiled compiled = compileToFolder(compileOptionsFrom(arguments), diagnostics);
   if (!arguments.depfile.empty())
-    writeFile(arguments.depfile, depfileOf(arguments, *compiled.design.rtl));
+    writeFile(arguments.depfile, depfileOf(arguments, compiled));
   fmt::print("{}", compiled.summary);
 }
 

@@ -9,6 +9,12 @@ namespace weir {
 
 std::optional<std::set<std::string>> nativeInputsOf(const SourceArguments &sources,
                                                     const std::string &folder) {
+  if (std::vector<std::string> files = sources.files; std::erase_if(files, isModelFile) != 0) {
+    SourceArguments others = sources;
+    others.files = files;
+    others.includeFolders.push_back(std::filesystem::path(sources.outputFolder) / "source");
+    return files.empty() ? std::set<std::string>() : nativeInputsOf(others, folder);
+  }
   const std::optional<std::string> compiler = findProgram(Program::Compiler);
   if (!compiler)
     return std::nullopt;

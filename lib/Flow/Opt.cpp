@@ -49,6 +49,8 @@ void checkPhase(const Kernel &kernel, const Pass &pass) {
 
 void runOpt(const SourceArguments &arguments, const std::vector<std::string> &passes) {
   const CompileOptions options = compileOptionsFrom(arguments);
+  if (options.model)
+    refuseUsage("a model must first be compiled, which writes its C++ to source/");
   Diagnostics diagnostics;
   diagnostics.lowered.insert(options.loweredErrors.begin(), options.loweredErrors.end());
   PassRunner runner(options, diagnostics);

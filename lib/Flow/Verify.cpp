@@ -4,6 +4,7 @@
 #include "Verify/Fifos.h"
 #include "Verify/Interval.h"
 #include "Verify/Model.h"
+#include "Verify/ModelStage.h"
 #include "Verify/Native.h"
 #include "Verify/Presets.h"
 #include "Verify/Records.h"
@@ -49,14 +50,19 @@ Files simulatedFiles(const Files &output) {
 
 class Verification {
 public:
-  Verification(const CompileOptions &compile, const VerifyOptions &options,
-               Diagnostics &diagnostics)
-      : compile(compile), options(options), diagnostics(diagnostics), tools(cache),
+  Verification(const CompileOptions &asked, const VerifyOptions &options, Diagnostics &diagnostics)
+      : options(options), diagnostics(diagnostics), tools(cache),
         // Read first, since it may be an edited copy in the output folder.
         foreignRtl(isForeign() ? readRtlFolder(options.rtlFolder) : Files{}),
-        compiled(compileToFolder(compile, diagnostics)), kernel(*compiled.design.rtl),
-        behaviour(behaviourOf(*compiled.design.hls)),
-        saveRequests(readSaveRequests(options.saves, kernel)) {}
+        compiled(compileToFolder(asked, diagnostics)), compile(compiled.options),
+        kernel(*compiled.design.rtl), behaviour(behaviourOf(*compiled.design.hls)) {
+    if (!compiled.model) {
+      saveRequests = readSaveRequests(options.saves, kernel);
+      return;
+    }
+    modelStage.emplace(*compiled.model, kernel, options);
+    stages["model"] = "skipped";
+  }
 
   void run() {
     progress = {"verify", kernel.location};
@@ -69,13 +75,17 @@ public:
       runRtl();
     for (const SaveRequest &request : saveRequests)
       save(request, readRecord(resultsOf(lastStage()), kernel));
+    if (modelStage)
+      runModel();
     judgeCoverage();
     writeResult(nullptr);
     printSummary();
   }
 
 private:
-  bool wants(std::string_view stage) const { return llvm::is_contained(options.stages, stage); }
+  bool wants(std::string_view stage) const {
+    return llvm::is_contained(options.stages, stage) && (stage != "model" || modelStage);
+  }
   bool isForeign() const { return !options.rtlFolder.empty(); }
   bool hasTestbench() const { return !options.testbenches.empty(); }
 
@@ -83,10 +93,13 @@ private:
 
   /// Where a stage leaves the outputs of its calls, if anything will read them.
   fs::path resultsOf(const std::string &stage) const {
-    const bool isRead =
-        behaviour.dependsOnTiming || (!saveRequests.empty() && stage == lastStage());
+    const bool isRead = behaviour.dependsOnTiming ||
+                        ((modelStage || !saveRequests.empty()) && stage == lastStage());
     return isRead ? cache.scratch() / (stage + ".results") : fs::path();
   }
+
+  /// The inputs of the calls whose outputs are compared with the model.
+  fs::path framesGiven() const { return cache.scratch() / "frames.record"; }
 
   bool reordersSums() const {
     return llvm::any_of(kernel.reductions, [](const ReductionRequest &request) {
@@ -112,7 +125,12 @@ private:
                    {"LATENCY", std::to_string(options.memoryLatency)},
                    {"MAX_CYCLES", std::to_string(options.maxCycles)},
                    {"TIMEOUT", std::to_string(options.timeout)}};
-    if (!options.settings.empty()) {
+    if (modelStage && !hasTestbench()) {
+      std::string calls;
+      for (const PortData &call : modelStage->makeCalls(diagnostics))
+        calls += 'C' + printPresets(call, kernel);
+      writeFile(environment["REPLAY"] = framesGiven(), calls);
+    } else if (!options.settings.empty()) {
       environment["PRESETS"] = cache.temporary(".presets");
       writeFile(environment["PRESETS"],
                 printPresets(readPresets(options.settings, kernel), kernel));
@@ -160,6 +178,8 @@ private:
                     .seconds = stage == "rtl" ? 0 : patience * options.timeout,
                     .passThrough = passThrough};
     settings.insert({{"STAGE", stage}, {"REFERENCE", reference}, {"RESULTS", resultsOf(stage)}});
+    if (modelStage && hasTestbench() && stage == lastStage())
+      settings.emplace("RECORD", framesGiven());
     settings.insert(environment.begin(), environment.end());
     for (const auto &[name, value] : settings)
       command.environment["WEIR_SIM_" + name] = value;
@@ -169,26 +189,27 @@ private:
 
   /// Without a testbench this run makes the inputs, so it happens even if it was not asked for.
   void runSource() {
-    if (hasTestbench() && !wants("source")) {
+    if ((hasTestbench() || modelStage) && !wants("source") && lastStage() != "source") {
       // The source cannot be the reference of each call, so a run of its own has to do.
       if (Run run = behaviour.dependsOnTiming ? simulate("source", "", {}) : Run{}; !run.failure)
         source = std::move(run);
       return;
     }
     Environment settings;
-    if (!hasTestbench())
+    if (!hasTestbench() && !modelStage)
       record = settings["RECORD"] = cache.temporary(".record");
     source = simulate("source", "", settings);
     if (source.failure && hasTestbench())
       tryTestbenchFolders();
-    if (!hasTestbench())
+    if (record)
       environment["REPLAY"] = *record;
     if (source.failure && !hasTestbench() &&
         llvm::count_if(kernel.ports, std::mem_fn(&Port::isAddressUsed)) > 1)
       source.failure->remedy = "weir gives each pointer an array of its own; where one must point "
                                "into another's, give a testbench with --tb";
     // The stages that were asked for get to show their own end, if the kernel has none.
-    if (!wants("source") && (!source.failure || source.failedWith("timeout")))
+    if (lastStage() != "source" && !wants("source") &&
+        (!source.failure || source.failedWith("timeout")))
       return;
 
     for (const Diagnostic &finding : source.undefined)
@@ -305,6 +326,22 @@ private:
     conclude("rtl", rtl);
   }
 
+  void runModel() {
+    progress = {"verify-model"};
+    std::optional<Diagnostic> failure = modelStage->collect(
+        readRecord(framesGiven(), kernel), readRecord(resultsOf(lastStage()), kernel));
+    if (!failure)
+      modelStage->save();
+    if (!failure && wants("model"))
+      failure = modelStage->compare(diagnostics);
+    if (failure || wants("model"))
+      stages["model"] = failure ? "failed" : "passed";
+    if (!failure)
+      return;
+    writeResult(&*failure);
+    fail(*failure, ExitCode::Mismatch);
+  }
+
   /// A fault of the kernel's own says more than the failure that it led to.
   Diagnostic blame(const Run &run) {
     const Diagnostic &failure = *run.failure;
@@ -418,6 +455,8 @@ private:
                         {"seed", options.seed},
                         {"stall", options.stallPercent},
                         {"fifos", isForeign() ? json::Array{} : describeFifos(kernel, rtl)}};
+    if (modelStage)
+      result["model"] = modelStage->toJson();
     if (failure != nullptr)
       result["failure"] =
           json::Object{{"name", failure->name}, {"message", jsonText(failure->message)}};
@@ -434,7 +473,7 @@ private:
     }
     std::string text = fmt::format(
         "{}: {} {} in {} call{}", kernel.name,
-        fmt::join(llvm::make_filter_range(Words{"source", "hls", "rtl"},
+        fmt::join(llvm::make_filter_range(Words{"source", "hls", "rtl", "model"},
                                           [&](const std::string &stage) { return wants(stage); }),
                   ", "),
         hasCompared || hasTestbench() ? "passed" : "ran, with nothing compared,", calls,
@@ -444,6 +483,9 @@ private:
       text += least == most ? fmt::format(" of {} cycle{}", most, most == 1 ? "" : "s")
                             : fmt::format(" of {} to {} cycles", least, most);
     }
+    if (modelStage)
+      text += fmt::format(", with {} frame{}", modelStage->frameCount(),
+                          modelStage->frameCount() == 1 ? "" : "s");
     if (!isForeign())
       for (const auto &[channel, state] : llvm::zip(probedChannels(kernel), rtl.fifos))
         if (channel->sizing != Channel::Sizing::Proved)
@@ -452,16 +494,17 @@ private:
     fmt::print(stderr, "{}\n", text);
   }
 
-  const CompileOptions &compile;
   const VerifyOptions &options;
   Diagnostics &diagnostics;
   Cache cache;
   Toolchain tools;
   Files foreignRtl;
   Compiled compiled;
+  const CompileOptions &compile;
   Kernel &kernel;
   Behaviour behaviour;
   std::vector<SaveRequest> saveRequests;
+  std::optional<ModelStage> modelStage;
 
   fs::path program;
   std::optional<Model> model;
@@ -481,13 +524,17 @@ private:
   bool hasCompared = true;
 };
 
-void checkUsage(const VerifyOptions &options) {
+void checkUsage(const CompileOptions &compile, const VerifyOptions &options) {
   const auto refuse = [](const std::string &message, const std::string &remedy) {
     fail(error("option-conflict", {}, message).help(remedy), ExitCode::Usage);
   };
   if (!options.testbenches.empty() && (!options.settings.empty() || options.calls != 0))
     refuse("--set and --calls shape weir's own inputs, and --tb replaces those",
            "pass values to the testbench after '--', or leave out --tb");
+  if (!compile.model && (options.frames != 0 || options.stages == Words{"model"}))
+    refuse("--frames and the stage 'model' are for a model", "give a .onnx file as the source");
+  if (!options.testbenches.empty() && options.frames != 0)
+    refuse("--frames shapes weir's own inputs, and --tb replaces those", "leave out one of them");
   if (options.testbenches.empty() && !options.testbenchArguments.empty())
     refuse("there is no testbench to take the words after '--'", "name one with --tb");
   if (!llvm::is_contained(options.stages, "rtl") && (options.trace || !options.rtlFolder.empty()))
@@ -504,7 +551,7 @@ bool isCompiledSource(const std::string &file) {
 
 void runVerify(const CompileOptions &compile, const VerifyOptions &options,
                Diagnostics &diagnostics) {
-  verify::checkUsage(options);
+  verify::checkUsage(compile, options);
   // Whatever ends this run, no earlier verdict may stand for it.
   if (std::filesystem::exists(std::filesystem::path(compile.outputFolder) / "verify.json"))
     writeOutput(compile.outputFolder, "verify", {});

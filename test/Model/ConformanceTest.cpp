@@ -42,7 +42,7 @@ void check(Graph graph, const fs::path &folder) {
   }
   for (const auto [number, output] : llvm::enumerate(graph.outputs)) {
     const Tensor expected = decodeTensor(
-        readFile(folder / fmt::format("test_data_set_0/output_{}.pb", number)), {}, "");
+        readFile(folder / fmt::format("test_data_set_0/output_{}.pb", number)), graph, "");
     const Tensor &got = graph.values[output];
     ASSERT_EQ(got.shape, expected.shape);
     ASSERT_EQ(got.type.isFloat, expected.type.isFloat);

@@ -3,8 +3,9 @@ set(parsers Flow/Verify/DataFile Frontend/Pragmas/Directives Frontend/Pragmas/Pr
   Frontend/Pragmas/PragmaSyntax Frontend/Clang/TableScanner Graph/Text/Parser Graph/Text/Reader
   Graph/Verifier)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/lib/\\0.cpp")
+file(GLOB_RECURSE importer CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/Model/*.cpp)
 
-add_library(weir_instrumented OBJECT EXCLUDE_FROM_ALL ${parsers})
+add_library(weir_instrumented OBJECT EXCLUDE_FROM_ALL ${parsers} ${importer})
 target_link_libraries(weir_instrumented PUBLIC weir_core)
 target_include_directories(weir_instrumented PUBLIC ${PROJECT_SOURCE_DIR}/lib)
 target_precompile_headers(weir_instrumented PRIVATE

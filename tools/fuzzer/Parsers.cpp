@@ -6,6 +6,8 @@
 #include "weir/Graph/Clone.h"
 #include "weir/Graph/Parser.h"
 #include "weir/Graph/Printer.h"
+#include "weir/Model/Evaluate.h"
+#include "weir/Model/Import.h"
 #include "weir/Support/Output.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -62,6 +64,24 @@ void readDirectives(StringRef input) {
 
 void readData(StringRef input) { verify::parseDataFile("data", input); }
 
+/// Whatever is read must evaluate, and then import or be refused.
+void readOnnx(StringRef input) {
+  static const ScratchFolder scratch;
+  writeFile(scratch.path() / "model.onnx", input);
+  const model::Graph graph = model::readModel(scratch.path() / "model.onnx");
+  constexpr int64_t quick = 1 << 18;
+  if (graph.operations > quick)
+    return;
+  model::Tensors inputs;
+  for (const model::ValueId id : graph.inputs)
+    (inputs[id] = graph.values[id]).data.resize(model::elementsOf(graph.values[id].shape), 1);
+  for (const auto arithmetic : {model::Arithmetic::Float, model::Arithmetic::Exact})
+    model::Evaluator(graph, arithmetic).run(inputs);
+  Diagnostics diagnostics;
+  diagnostics.quiet = true;
+  model::importModel(graph, {}, diagnostics);
+}
+
 /// Whatever parses must print as text that reads back unchanged.
 void readGraph(StringRef input) {
   const std::string printed = printKernel(*clone(*parseKernel(input, "graph")), Detail::Whole);
@@ -84,6 +104,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                .Case("directives", readDirectives)
                                .Case("data", readData)
                                .Case("graphs", readGraph)
+                               .Case("models", readOnnx)
                                .Default(readPragmas);
   try {
     read(llvm::toStringRef(llvm::ArrayRef(data, size)));

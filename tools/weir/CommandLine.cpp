@@ -68,13 +68,15 @@ void addGraphOptions(CLI::App &command, SourceArguments &sources) {
 }
 
 void addSourceOptions(CLI::App &command, SourceArguments &sources) {
-  command.add_option("SOURCE", sources.files, "C++ files of the kernel")
+  command.add_option("SOURCE", sources.files, "C++ files of the kernel, or one .onnx model")
       ->type_name("")
       ->required()
       ->check(CLI::Validator(CLI::ExistingFile).description(""));
   addText(command, "-o,--output", sources.outputFolder, "DIR", "Output folder");
   addGraphOptions(command, sources);
-  command.get_option("--top")->required();
+  addList(command, "--input-type", sources.inputTypes, "[PORT=]TYPE",
+          "For a model's input with no quantiser, such as UINT8");
+  addText(command, "--stream-width", sources.streamWidth, "BITS", "Width of a model's streams");
   addText(command, "--fit", sources.fit, "KEY=N,...",
           "Parallelise to a target of cycles, dsp, lut, ff or bram");
   addText(command, "--part", sources.part, "PART", "Part number for the Vitis and Vivado scripts");
@@ -119,15 +121,16 @@ void addVerifyOptions(CLI::App &command, VerifyArguments &verify) {
   addNumber(command, "--stall", verify.stallPercent, 0U, 99U,
             "Withhold valid and ready in N percent of cycles");
   addNumber<uint64_t>(command, "--seed", verify.seed, 0, any, "Seed of inputs, stalls and state");
-  addList(command, "--stages", verify.stages, "LIST", "Some of source,hls,rtl")
+  addList(command, "--stages", verify.stages, "LIST", "Some of source,hls,rtl,model")
       ->delimiter(',')
-      ->check(CLI::IsMember({"source", "hls", "rtl"}).description(""));
+      ->check(CLI::IsMember({"source", "hls", "rtl", "model"}).description(""));
   addText(command, "--rtl", verify.rtlFolder, "DIR", "Test the Verilog in DIR instead of weir's")
       ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
   command.add_flag("--trace", verify.trace, "Write a waveform");
   addList(command, "--set", verify.settings, "PORT=VALUE|FILE", "Give an input instead of random");
   addList(command, "--save", verify.saves, "PORT=FILE", "Write an output as .npy or text");
   addNumber(command, "--calls", verify.calls, 1U, 1000000U, "Calls to make without a testbench");
+  addNumber(command, "--frames", verify.frames, 1U, 1000000U, "Frames to give a model");
   addNumber(command, "--memory-latency", verify.memoryLatency, 1U, 1000000U,
             "Cycles until m_axi memory answers");
   addNumber<uint64_t>(command, "--max-cycles", verify.maxCycles, 1, any, "Limit on each call");
@@ -216,6 +219,10 @@ std::variant<Invocation, int> parseCommandLine(const std::vector<std::string> &w
       word.insert(0, "-");
   try {
     app.parse(reversed);
+    const SourceArguments &sources = invocation.sources;
+    if (invocation.action != Action::Opt && !sources.files.empty() && sources.top.empty() &&
+        std::ranges::none_of(sources.files, isModelFile))
+      throw CLI::RequiredError("--top");
   } catch (const CLI::Success &help) {
     return app.exit(help);
   } catch (const CLI::ParseError &failure) {

@@ -6,6 +6,8 @@
 
 namespace weir {
 
+struct ImportedModel;
+
 struct Report {
   /// `report.json` and `report.html`, and `fit.tcl` after a search.
   Files files;
@@ -16,6 +18,6 @@ struct Report {
 /// Loops and tasks are described as `hls` has them, and storage and cycles as `rtl` does.
 Report emitReport(const Kernel &hls, const Kernel &rtl, const hardware::Netlist &netlist,
                   const Device &device, const Diagnostics &diagnostics, const Audit &audit,
-                  const FitResult &fit);
+                  const FitResult &fit, const ImportedModel *model = nullptr);
 
 } // namespace weir

@@ -20,8 +20,8 @@ class Evaluator {
 public:
   Evaluator(const Graph &graph, Arithmetic arithmetic);
 
-  /// Adds to `known` every value that follows from it, and that it lacks.
-  Tensors run(Tensors known) const;
+  /// Adds to `known` every value that follows from it, and that it lacks, until it holds `goal`.
+  Tensors run(Tensors known, std::optional<ValueId> goal = {}) const;
 
 private:
   std::optional<std::vector<const Tensor *>> inputsOf(const Node &node, const Tensors &known) const;

@@ -113,6 +113,8 @@ struct Graph {
   /// Without those that have an initializer. A first dimension that the file leaves open is 1.
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
+  /// Multiplications and other steps in one frame.
+  int64_t operations = 0;
   /// The files of external data that were read.
   std::set<std::string> dataFiles;
 

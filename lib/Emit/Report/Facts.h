@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Modules.h"
+#include "Packing.h"
 #include "weir/Emit/FitResult.h"
 
 namespace weir::report {
@@ -46,6 +47,7 @@ struct Facts {
   const std::vector<Diagnostic> &diagnostics;
   const Audit &audit;
   const FitResult &fit;
+  const ImportedModel *model;
 
   std::optional<uint64_t> cycles;
   uint64_t nominalCycles = 0;

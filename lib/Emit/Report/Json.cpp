@@ -157,6 +157,8 @@ std::string printJson(const Facts &facts) {
     writeResources(json, facts.resources);
     if (!facts.fit.candidates.empty())
       json.attributeObject("fit", [&] { writeFit(json, facts.fit); });
+    if (facts.model != nullptr)
+      writePacking(json, *facts.model);
     writeList(json, "ports", facts.kernel.ports, writePort);
     writeList(json, "modules", facts.modules, writeModule);
     writeList(json, "loops", facts.loops, writeLoop);

@@ -218,6 +218,13 @@ std::string portTable(const Kernel &kernel) {
   return table("Ports", {"Port", "In the RTL", "Protocol", "Direction", "Bits", "Split"}, rows);
 }
 
+std::string packingTable(const Facts &facts) {
+  std::vector<Row> rows = packingRows(facts.model);
+  for (Row &row : rows)
+    llvm::transform(row, row.begin(), xmlText);
+  return table("The model's frames", packingHeading, rows);
+}
+
 std::string busTable(const Facts &facts, Listing &listing) {
   std::vector<Row> rows;
   for (const Op *op : facts.busAccesses) {
@@ -282,6 +289,7 @@ std::string printPage(const Facts &facts) {
   html += loopTable(facts, listing);
   html += storageTable(facts, listing);
   html += portTable(facts.kernel);
+  html += packingTable(facts);
   html += busTable(facts, listing);
   html += remarkTable(facts, listing);
   html += pragmaTable(facts.audit, listing);

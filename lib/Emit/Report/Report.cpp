@@ -159,7 +159,7 @@ std::string describeClock(const Device &device) {
 
 Report emitReport(const Kernel &hls, const Kernel &rtl, const hardware::Netlist &netlist,
                   const Device &device, const Diagnostics &diagnostics, const Audit &audit,
-                  const FitResult &fit) {
+                  const FitResult &fit, const ImportedModel *model) {
   const std::optional<uint64_t> cycles = estimateCycles(rtl);
   const std::vector<report::ModuleRow> modules = report::listModules(rtl, netlist, device, cycles);
   Resources resources;
@@ -170,6 +170,7 @@ Report emitReport(const Kernel &hls, const Kernel &rtl, const hardware::Netlist 
                             .diagnostics = diagnostics.all(),
                             .audit = audit,
                             .fit = fit,
+                            .model = model,
                             .cycles = cycles,
                             .nominalCycles = cycles ? *cycles : nominalCycles(rtl),
                             .interval =

@@ -144,7 +144,7 @@ std::string printSummary(const Facts &facts) {
     text += fmt::format("  Pragmas: {} honoured, {} relaxed, {} ignored.\n", pragmas[0], pragmas[1],
                         pragmas[2]);
   return text + fitTable(facts.fit) + moduleTable(facts) + loopTable(facts) + storageTable(facts) +
-         changedPorts(facts.kernel);
+         changedPorts(facts.kernel) + tabulate(packingHeading, packingRows(facts.model));
 }
 
 } // namespace weir::report

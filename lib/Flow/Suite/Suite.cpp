@@ -134,6 +134,12 @@ bool setOption(Config &config, std::string_view name, const YamlNode &value) {
   } else if (name == "fit") {
     parseAs(value, parseFitTarget, "cycles=5000,dsp=64");
     config.sources.fit = value.text;
+  } else if (name == "input_type") {
+    config.sources.inputTypes = asTexts(value);
+  } else if (name == "stream_width") {
+    config.sources.streamWidth = std::to_string(asNumber(value));
+  } else if (name == "frames") {
+    config.verify.frames = asNumber(value, 1000000, "100");
   } else if (name == "stall") {
     config.verify.stallPercent = asNumber(value, 99, "30, a percentage below 100");
   } else if (name == "seed") {
@@ -163,15 +169,19 @@ void define(Config &config, const YamlNode &key, const YamlNode &value) {
 /// All that the kernel's configs have in common.
 Config readKernelEntry(const YamlNode &entry, const fs::path &folder) {
   checkKeys(entry,
-            {"name",       "sources",    "top",        "testbench",    "arguments", "includes",
-             "directives", "defines",    "matrix",     "exclude",      "budget",    "clock",
-             "device",     "part",       "stall",      "seed",         "std",       "strict",
-             "infer",      "max_memory", "time_limit", "memory_limit", "fit"});
+            {"name",         "sources",    "top",        "testbench",    "arguments", "includes",
+             "directives",   "defines",    "matrix",     "exclude",      "budget",    "clock",
+             "device",       "part",       "stall",      "seed",         "std",       "strict",
+             "infer",        "max_memory", "time_limit", "memory_limit", "fit",       "input_type",
+             "stream_width", "frames"});
   Config config{.folder = folder};
   config.sources.files = asPaths(required(entry, "sources"), folder);
-  config.sources.top = asText(required(entry, "top"));
-  config.kernel =
-      entry.find("name") != nullptr ? asText(required(entry, "name")) : config.sources.top;
+  const auto model = llvm::find_if(config.sources.files, isModelFile);
+  if (model == config.sources.files.end() || entry.find("top") != nullptr)
+    config.sources.top = asText(required(entry, "top"));
+  config.kernel = entry.find("name") != nullptr ? asText(required(entry, "name"))
+                  : config.sources.top.empty()  ? fs::path(*model).stem().string()
+                                                : config.sources.top;
   config.sources.includeFolders = asPaths(optional(entry, "includes"), folder);
   config.sources.directiveFiles = asPaths(optional(entry, "directives"), folder);
   config.verify.testbenches = asPaths(optional(entry, "testbench"), folder);

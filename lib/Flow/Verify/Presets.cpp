@@ -1,6 +1,5 @@
 #include "Presets.h"
 
-#include "DataFile.h"
 #include "Records.h"
 #include "weir/Emit/Testbench.h"
 #include "weir/Support/Output.h"
@@ -125,6 +124,8 @@ const Port &inputNamed(StringRef name, const Kernel &kernel) {
                 fmt::format("its ports are: {}", fmt::join(inputs, ", ")));
 }
 
+} // namespace
+
 DataFile dataOf(const std::string &value) {
   if (!isNumber(value) && std::filesystem::exists(value))
     return parseDataFile(value, readFile(value));
@@ -133,8 +134,6 @@ DataFile dataOf(const std::string &value) {
                   "write --set n=5, --set taps=1,2,1 or --set image=image.npy");
   return parseDataFile("", value);
 }
-
-} // namespace
 
 void refuseSetting(const std::string &message, const std::string &remedy) {
   fail(error("bad-setting", {}, message).help(remedy), ExitCode::Usage);

@@ -23,8 +23,6 @@ using Kind = DataType::Kind;
 /// The digits of a double.
 constexpr unsigned exactBits = 53;
 
-bool isNpy(llvm::StringRef path) { return path.ends_with_insensitive(".npy"); }
-
 bool isReal(const DataType &type) { return type.kind == Kind::Float || fractionBits(type) != 0; }
 
 double realOf(const APInt &bits, const DataType &type) {
@@ -45,11 +43,6 @@ std::string textOf(const APInt &bits, const DataType &type) {
   return type.kind == Kind::Float && type.bits == 32 ? fmt::format("{}", static_cast<float>(value))
                                                      : fmt::format("{}", value);
 }
-
-struct NpyType {
-  char kind;
-  unsigned bytes;
-};
 
 /// The narrowest that holds every number of an element exactly.
 std::optional<NpyType> npyTypeOf(const std::vector<Leaf> &leaves) {
@@ -84,6 +77,19 @@ std::vector<uint64_t> shapeOf(const Port &port, uint64_t calls, uint64_t element
   return shape;
 }
 
+void appendNpy(std::string &bytes, const APInt &bits, const DataType &type, NpyType stored) {
+  uint64_t word = 0;
+  if (stored.kind == 'f' && stored.bytes == 8)
+    word = std::bit_cast<uint64_t>(realOf(bits, type));
+  else
+    word = stored.kind == 'i' && type.isSigned ? bits.getSExtValue() : bits.getZExtValue();
+  appendBytes(bytes, word, stored.bytes);
+}
+
+} // namespace
+
+bool isNpy(llvm::StringRef path) { return path.ends_with_insensitive(".npy"); }
+
 std::string npyHeader(NpyType type, const std::vector<uint64_t> &shape) {
   constexpr size_t prefixBytes = 10, alignment = 64;
   std::string text =
@@ -95,17 +101,10 @@ std::string npyHeader(NpyType type, const std::vector<uint64_t> &shape) {
          static_cast<char>(text.size() / 256) + text;
 }
 
-void appendNpy(std::string &bytes, const APInt &bits, const DataType &type, NpyType stored) {
-  uint64_t word = 0;
-  if (stored.kind == 'f' && stored.bytes == 8)
-    word = std::bit_cast<uint64_t>(realOf(bits, type));
-  else
-    word = stored.kind == 'i' && type.isSigned ? bits.getSExtValue() : bits.getZExtValue();
-  for (unsigned byte = 0; byte < stored.bytes; ++byte)
+void appendBytes(std::string &bytes, uint64_t word, unsigned count) {
+  for (unsigned byte = 0; byte < count; ++byte)
     bytes += static_cast<char>(word >> 8 * byte);
 }
-
-} // namespace
 
 std::vector<SaveRequest> readSaveRequests(const std::vector<std::string> &words,
                                           const Kernel &kernel) {

@@ -4,6 +4,16 @@
 
 namespace weir::verify {
 
+struct NpyType {
+  char kind;
+  unsigned bytes;
+};
+
+bool isNpy(llvm::StringRef path);
+std::string npyHeader(NpyType type, const std::vector<uint64_t> &shape);
+/// Little-endian.
+void appendBytes(std::string &bytes, uint64_t word, unsigned count);
+
 /// One `--save PORT=FILE`.
 struct SaveRequest {
   const Port *port;

@@ -146,9 +146,11 @@ std::optional<std::vector<const Tensor *>> Evaluator::inputsOf(const Node &node,
   return inputs;
 }
 
-Tensors Evaluator::run(Tensors known) const {
+Tensors Evaluator::run(Tensors known, std::optional<ValueId> goal) const {
   const bool isExact = arithmetic == Arithmetic::Exact;
   for (const Node &node : graph.nodes) {
+    if (goal && known.contains(*goal))
+      break;
     if (llvm::all_of(node.outputs,
                      [&](ValueId id) { return known.contains(id) || constants.contains(id); }))
       continue;

@@ -40,7 +40,7 @@ void NodeReader::constant() {
   Tensor value{{}, {}, {0}};
   for (const auto &[name, attribute] : proto.attributes) {
     if (attribute.tensor)
-      value = decodeTensor(*attribute.tensor, graph.file, subject);
+      value = decodeTensor(*attribute.tensor, graph, subject);
     else if (name == "value_int" || name == "value_float")
       value = {name == "value_int" ? indexType : ElementType{}, {}, {number(name, 0)}};
     else if (name == "value_ints" || name == "value_floats")

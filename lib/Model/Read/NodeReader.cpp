@@ -9,7 +9,7 @@
 
 namespace weir::model {
 
-NodeReader::NodeReader(const Graph &graph, const NodeProto &proto,
+NodeReader::NodeReader(Graph &graph, const NodeProto &proto,
                        std::vector<std::optional<ValueId>> given, Node &node)
     : graph(graph), proto(proto), given(std::move(given)), node(node),
       subject(graph.describe(node)) {

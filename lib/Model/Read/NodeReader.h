@@ -9,7 +9,7 @@ namespace weir::model {
 class NodeReader {
 public:
   /// `given` has the node's inputs by their position in the file.
-  NodeReader(const Graph &graph, const NodeProto &proto, std::vector<std::optional<ValueId>> given,
+  NodeReader(Graph &graph, const NodeProto &proto, std::vector<std::optional<ValueId>> given,
              Node &node);
 
   /// Whether the operator is one of QONNX's, or QuantizeLinear or DequantizeLinear.
@@ -77,7 +77,7 @@ private:
   void resize();
   void moveBlocks();
 
-  const Graph &graph;
+  Graph &graph;
   const NodeProto &proto;
   std::vector<std::optional<ValueId>> given;
   Node &node;

@@ -203,7 +203,7 @@ void unpack(std::string_view bytes, Tensor &tensor, int64_t code, const std::str
 }
 
 std::unique_ptr<llvm::MemoryBuffer>
-readExternal(std::map<std::string_view, std::string_view> entries, const fs::path &file,
+readExternal(std::map<std::string_view, std::string_view> entries, Graph &graph,
              const std::string &subject) {
   const auto refuse = [&](std::string_view problem) {
     fail(error("external-data", {},
@@ -218,7 +218,7 @@ readExternal(std::map<std::string_view, std::string_view> entries, const fs::pat
   if (leaves(location) || location.native().find('\0') != std::string::npos)
     refuse("is outside the model's folder");
   std::error_code fault;
-  const fs::path folder = fs::canonical(fs::absolute(file).parent_path(), fault);
+  const fs::path folder = fs::canonical(fs::absolute(graph.file).parent_path(), fault);
   const fs::path path = fs::canonical(folder / location, fault);
   if (fault)
     refuse("cannot be read: " + fault.message());
@@ -240,6 +240,7 @@ readExternal(std::map<std::string_view, std::string_view> entries, const fs::pat
   auto buffer = llvm::MemoryBuffer::getFileSlice(path.string(), length, offset);
   if (!buffer)
     refuse("cannot be read: " + buffer.getError().message());
+  graph.dataFiles.insert(path);
   return std::move(*buffer);
 }
 
@@ -294,8 +295,7 @@ ElementType elementTypeOf(int64_t code, const std::string &subject) {
   return found->second;
 }
 
-Tensor decodeTensor(std::string_view encoded, const fs::path &file,
-                    const std::string &subject) try {
+Tensor decodeTensor(std::string_view encoded, Graph &graph, const std::string &subject) try {
   constexpr unsigned dims = 1, dataType = 2, floatData = 4, int32Data = 5, int64Data = 7;
   constexpr unsigned rawData = 9, doubleData = 10, uint64Data = 11, externalData = 13,
                      location = 14;
@@ -315,8 +315,8 @@ Tensor decodeTensor(std::string_view encoded, const fs::path &file,
 
   const bool isShortFloat = code == bfloat16Code || tensor.type == ElementType{true, true, 16};
   if (fieldOf<int64_t>(encoded, location) != 0) {
-    unpack(readExternal(entriesOf(encoded, externalData), file, subject)->getBuffer(), tensor, code,
-           subject);
+    unpack(readExternal(entriesOf(encoded, externalData), graph, subject)->getBuffer(), tensor,
+           code, subject);
   } else if (tensor.data.empty()) {
     unpack(textOf(encoded, rawData), tensor, code, subject);
   } else if (isShortFloat || tensor.type.bits == 2 || tensor.type.bits == 4) {

@@ -48,9 +48,8 @@ struct ModelProto {
 
 ModelProto decodeModel(std::string_view contents, const std::filesystem::path &file);
 
-/// `subject` starts each message about the tensor.
-Tensor decodeTensor(std::string_view encoded, const std::filesystem::path &file,
-                    const std::string &subject);
+/// `subject` starts each message about the tensor. A file of external data is noted in `graph`.
+Tensor decodeTensor(std::string_view encoded, Graph &graph, const std::string &subject);
 
 /// Such tensors are read as `float`.
 constexpr int64_t bfloat16Code = 16;

@@ -134,7 +134,7 @@ private:
       refuseInvalid(user, fmt::format("uses {}, which nothing defines", model::quoted(name)));
     const ValueId id = define(name);
     assign(id,
-           isConstant ? decodeTensor(initializer->second, graph.file, describe("tensor", name))
+           isConstant ? decodeTensor(initializer->second, graph, describe("tensor", name))
                       : inputOf(*declared[name]),
            isConstant);
     return id;
@@ -164,7 +164,7 @@ private:
       return graph.values[input].isConstant;
     });
     // Folding happens in every command, and evaluating only in `verify`.
-    int64_t &spent = folds ? foldingSteps : frameSteps;
+    int64_t &spent = folds ? foldingSteps : graph.operations;
     const int64_t limit = folds ? 4 * mostElements : mostOperations;
     if ((spent += reader.effort * elementsOf(reader.results[0].shape)) > limit)
       refuseLarge(subject + ", with those before it,", limit,
@@ -222,7 +222,7 @@ private:
   std::map<std::string_view, ValueId> named;
   /// The outputs of nodes that something uses.
   std::set<std::string_view> needed;
-  int64_t elements = 0, foldingSteps = 0, frameSteps = 0;
+  int64_t elements = 0, foldingSteps = 0;
 };
 
 } // namespace
