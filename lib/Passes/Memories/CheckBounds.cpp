@@ -28,9 +28,8 @@ std::optional<Linear> flatPlaceOf(const Op &access) {
     const Range range = sweptRange(form);
     if (!range || dimension.size == 0)
       return std::nullopt;
-    // A guard may be there to keep a subscript out of the next row, but hardly out of all of it.
-    leavesRow |= range->high >=
-                 (access.predicate->isAllOnes() ? dimension.size : (2 * Wide{dimension.size}) - 1);
+    // A subscript that only reaches into the next row is more likely a slip.
+    leavesRow |= range->high >= (2 * Wide{dimension.size}) - 1 && dimension.size > 1;
     if (place = addScaled(form, *place, static_cast<int64_t>(dimension.size)); !place)
       return std::nullopt;
   }
