@@ -66,10 +66,19 @@ private:
           partsOf(load, place).fixed.constant - partsOf(member, place).fixed.constant;
       return distance % static_cast<int64_t>(split.factor) == 0;
     };
-    return load->lanes == first->lanes &&
-           load->subscripts()[place]->lanes == first->subscripts()[place]->lanes &&
-           isReadyAt(load->predicate, first) && isReadyAt(load->subscripts()[place], first) &&
-           (split.kind == Split::Kind::Complete || llvm::none_of(group, sharesBank));
+    return isReadyAt(load->predicate, first) && isReadyAt(load->subscripts()[place], first) &&
+           (split.kind == Split::Kind::Complete
+                ? addressLanesOf(load) == addressLanesOf(first)
+                : load->lanes == first->lanes && llvm::none_of(group, sharesBank));
+  }
+
+  /// Along any other lane of a load, only the bank or the predicate changes.
+  Lanes addressLanesOf(const Op *load) const {
+    Lanes lanes;
+    for (const auto [dimension, subscript] : llvm::enumerate(load->subscripts()))
+      if (dimension != place)
+        lanes = uniteLanes(lanes, subscript->lanes);
+    return lanes;
   }
 
   void findGroups(const Region &region) {
@@ -108,8 +117,11 @@ private:
     const Op *first = group.front();
     Op load = prototypeOf(*first);
     const bool readsAllBanks = split.kind == Split::Kind::Complete;
-    const Lane *lane = kernel.laneOf(
-        static_cast<unsigned>(readsAllBanks ? split.factor : group.size()), first->lanes);
+    Lanes used;
+    for (const Op *member : group)
+      used = uniteLanes(used, member->lanes);
+    const Lane *lane =
+        kernel.laneOf(static_cast<unsigned>(readsAllBanks ? split.factor : group.size()), used);
     Loads indices;
     Loads predicates;
     Loads offsets;
@@ -123,12 +135,15 @@ private:
     if (readsAllBanks) {
       load.operands[place] = build.laneIndex(lane);
       load.predicate = build.boolean(false);
-      for (auto [index, predicate] : llvm::zip(indices, predicates))
-        load.predicate = build.bitOr(
-            load.predicate,
-            build.bitAnd(predicate, build.compare(Opcode::Eq, index, build.laneIndex(lane))));
-      for (const Lane *reader : first->subscripts()[place]->lanes)
-        load.predicate = build.reduce(Opcode::Or, reader, load.predicate);
+      const Lanes kept = addressLanesOf(first);
+      for (auto [member, index, predicate] : llvm::zip(group, indices, predicates)) {
+        Op *isWanted =
+            build.bitAnd(predicate, build.compare(Opcode::Eq, index, build.laneIndex(lane)));
+        for (const Lane *reader : member->lanes)
+          if (!llvm::is_contained(kept, reader))
+            isWanted = build.reduce(Opcode::Or, reader, isWanted);
+        load.predicate = build.bitOr(load.predicate, isWanted);
+      }
     } else {
       Op *base = materialize(build, partsOf(first, place).dynamic, 32,
                              [&](Op *atom) { return map(atom); });
