@@ -43,7 +43,7 @@ commands: dict[str, list[object]] = {
 for name, words in commands.items():
     config.substitutions.append((name, shlex.join(map(str, words))))
 
-for program in ("verilator", "yosys", "nextpnr-ice40", "ninja", "tclsh"):
+for program in ("verilator", "iverilog", "yosys", "nextpnr-ice40", "ninja", "tclsh"):
     if shutil.which(program):
         config.available_features.add(program)
 if "HLS_INCLUDE" in os.environ:
