@@ -5,6 +5,7 @@
 #include "PassRunner.h"
 #include "weir/Graph/Clone.h"
 #include "weir/Hardware/Resources.h"
+#include "weir/Schedule/Schedule.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/ScopeExit.h>
@@ -18,10 +19,11 @@ using namespace forms;
 /// How many times faster another form must make its nest, and the whole kernel.
 constexpr double leastNestGain = 1.2;
 constexpr double leastGain = 1.05;
-/// Unrolling takes much area, so a nest must promise to save this share of the cycles that remain.
+/// A nest must promise to save this share of the cycles that remain. Unrolling takes much area.
+constexpr double leastCheapShare = 0.02;
 constexpr double leastUnrolledShare = 1.0 / 3;
 /// A design that is N times faster may be N squared times larger, times this.
-constexpr double areaSlack = 3;
+constexpr double areaSlack = 4;
 /// Without inference, a larger kernel mostly waits for its RAMs, and is slow to schedule.
 constexpr size_t mostRebuiltOperations = 2000;
 
@@ -201,7 +203,7 @@ private:
     for (const Prospect &prospect : prospects)
       left -= prospect.saving;
     // A nest that matters little must not ride on the gain of another.
-    const double leastShare = form == Form::Unrolled ? leastUnrolledShare : leastGain - 1;
+    const double leastShare = form == Form::Unrolled ? leastUnrolledShare : leastCheapShare;
     dropIf([&](const Prospect &prospect) { return prospect.saving <= leastShare * left; });
     if (prospects.empty())
       return;
@@ -236,7 +238,7 @@ private:
   void tryUninferred() {
     if (source->body->tasks.empty() && !hasInnerChannel(*source) &&
         countOperations(best.design.rtl->body->top) <= mostRebuiltOperations &&
-        losesCycles(*best.design.rtl))
+        losesCycles(*best.design.rtl) && estimateCycles(*best.design.rtl))
       adopt(build([&](PassContext &) { return clone(*source); }, false));
   }
 

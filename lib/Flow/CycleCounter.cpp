@@ -33,13 +33,17 @@ CycleCounter::CycleCounter(const Kernel &source) {
     const Range count = op.loop->count() ? op.loop->count()->unsignedRange() : Range{};
     const uint64_t likely = op.loop->info->maxTripsHint.value_or(
         count && count->high < typicalTrips ? static_cast<uint64_t>(count->high) : typicalTrips);
+    hasHints |= op.loop->info->maxTripsHint.has_value();
     sourceTrips.emplace_back(op.loop->info->location, op.loop->constantTrips().value_or(likely));
   });
 }
 
 double CycleCounter::cyclesOf(const Kernel &scheduled) const {
-  const std::optional<uint64_t> exact = estimateCycles(scheduled);
-  return exact ? static_cast<double>(*exact) : guess(scheduled.body->top, scheduled.schedule());
+  // A trace gives every argument the largest hint, which makes a nest far too long.
+  const uint64_t traced =
+      hasHints ? estimateCycles(scheduled).value_or(0) : nominalCycles(scheduled, typicalTrips);
+  return traced != 0 ? static_cast<double>(traced)
+                     : guess(scheduled.body->top, scheduled.schedule());
 }
 
 double CycleCounter::cyclesOf(Kernel &scheduled, llvm::ArrayRef<Location> nest) const {

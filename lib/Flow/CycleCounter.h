@@ -19,6 +19,7 @@ private:
   double guess(llvm::ArrayRef<Op *> region, const Schedule &schedule) const;
 
   std::vector<std::pair<Location, uint64_t>> sourceTrips;
+  bool hasHints = false;
 };
 
 } // namespace weir

@@ -187,7 +187,8 @@ class Trial:
         """Inference must not cost cycles. In a batch, a gain would hide a loss."""
         for kernel in kernels:
             (self.folder / "alone.cpp").write_text(source_of([kernel]))
-            words = ["compile", "alone.cpp", "--top", "kernel", "-o", "alone", *self.compile_options]
+            words = ["compile", "alone.cpp", "--top", "kernel", "-o", "alone"]
+            words += self.compile_options
             loss = self.loss_by_inference(words)
             if loss and '"m_axi"' in (self.folder / "alone/report.json").read_text():
                 # The report leaves out the waits for memory, which bursts and buffers save.
