@@ -3,6 +3,7 @@
 #include "Findings.h"
 #include "weir/Graph/Arguments.h"
 #include "weir/Hardware/Signals.h"
+#include "weir/Passes/Bursts.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
@@ -134,10 +135,12 @@ private:
           pragma,
           honouredIf(numberOf(pragma, key) == built, relaxed(fmt::format("it is {}", built))),
           {key});
-    findings.judgeOptions(pragma,
-                          honouredIf(numberOf(pragma, "max_widen_bitwidth") <= port.element.bits,
-                                     ignored("elements are never packed into wider beats")),
-                          {"max_widen_bitwidth"});
+    findings.judgeOptions(
+        pragma,
+        honouredIf(port.maxBeatBits <= 8 * port.element.bytes || mostElementsPerBeat(port) > 1,
+                   ignored(port.isVolatile ? "a volatile access moves only its own bytes"
+                                           : "no beat holds a whole number of these elements")),
+        {"max_widen_bitwidth"});
   }
 
   void judgeSlice(const Pragma &pragma, const Port &port) {

@@ -32,6 +32,8 @@ bool hasValidOperandCount(const Op &op) {
   case Opcode::Select:
   case Opcode::Insert:
     return count == 3;
+  case Opcode::Burst:
+    return count == 2 || (count == 3 && op.operands[2]->asConstant() > 1);
   case Opcode::DotProduct:
     return count >= 5 && count % 2 == 1;
   case Opcode::Bundle:
@@ -182,7 +184,7 @@ const char *brokenRule(const Op &op, Phase phase, const Schedule &schedule) {
         port && !op.memory->dimensions.empty() &&
         (port->protocol == Protocol::Axis || port->protocol == Protocol::Fifo))
       return "still treats a streamed array as a memory";
-    if (op.is(Opcode::Store) && instances(op.lanes) > 1 && op.memory->banks() == 1)
+    if (op.is(Opcode::Store) && instances(op.lanes) > 1 && op.memory->banks() == 1 && !op.inBurst)
       return "still has several lanes store to one bank";
   }
   if (phase >= Phase::Lowered && op.core == 0 && !isLowered(op))

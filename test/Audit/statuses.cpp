@@ -15,11 +15,11 @@ static int twice(int x) {
 }
 
 long kernel(const long *words, const int unused[8], int n) {
-  // WARNED-DAG: 'max_widen_bitwidth=512' in pragma 'interface' has no effect
+  // WARNED-DAG: 'latency=30' in pragma 'interface' has no effect
   // JSON-DAG: {"option":"bundle=ddr","status":"honoured",
-  // JSON-DAG: {"option":"max_widen_bitwidth=512","status":"ignored",
-  // CHECK: mode=m_axi port=words bundle=ddr {{.*}} max_widen_bitwidth=512
-#pragma HLS interface m_axi port = words bundle = ddr max_widen_bitwidth = 512
+  // JSON-DAG: {"option":"latency=30","status":"ignored",
+  // CHECK: mode=m_axi port=words bundle=ddr {{.*}} latency=30
+#pragma HLS interface m_axi port = words bundle = ddr latency = 30
   // WARNED-DAG: 'unused' is neither static nor global
 #pragma HLS reset variable = unused
   // WARNED-DAG: pragma 'bind_storage' has no effect: nothing that it concerns is left

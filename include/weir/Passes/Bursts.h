@@ -16,6 +16,12 @@ namespace weir {
 /// those loops have trip counts, the accesses happen in every iteration, and nothing else in them
 /// uses the same direction of the bundle or could see the data move early or late. Otherwise
 /// the remark `no-burst` names the obstacle. Rows with gaps between them are asked for a row ahead.
+///
+/// Where `max_widen_bitwidth` allows, the neighbouring accesses of an iteration become one access
+/// along a lane, and the port's beats widen to hold them.
 void inferBursts(Kernel &kernel, PassContext &context);
+
+/// How far an `m_axi` port may be widened: a power of two, and 1 if it may not.
+unsigned mostElementsPerBeat(const Port &port);
 
 } // namespace weir

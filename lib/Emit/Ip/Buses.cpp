@@ -124,7 +124,7 @@ private:
     };
     // An interconnect that is not told of narrow bursts is built without support for them.
     const bool isNarrow = llvm::any_of(
-        bundle.ports, [&](const Port *port) { return 8 * beatBytes(*port) < bundle.dataBits; });
+        bundle.ports, [&](const Port *port) { return 8 * busBeatBytes(*port) < bundle.dataBits; });
     bus.parameters = {{"NUM_READ_OUTSTANDING", most(&Port::readsOutstanding)},
                       {"NUM_WRITE_OUTSTANDING", most(&Port::writesOutstanding)},
                       {"MAX_READ_BURST_LENGTH", most(&Port::maxReadBurst)},

@@ -7,6 +7,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/KnownBits.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace weir::frontend {
 namespace {
@@ -97,7 +98,8 @@ public:
   }
 
   /// Only a copy between pointer arguments can be longer than 4 GiB.
-  void run(const Shape &element, bool mayBeLong) {
+  /// With `areWords`, both ends hold whole elements.
+  void run(const Shape &element, bool mayBeLong, bool areWords) {
     auto *transfer = dyn_cast<llvm::MemTransferInst>(&call);
     const Ends start{call.getRawDest(), transfer ? transfer->getRawSource() : nullptr};
     llvm::Value *length = builder.CreateZExtOrTrunc(call.getLength(), builder.getInt32Ty());
@@ -114,8 +116,13 @@ public:
     llvm::Value *size = builder.getInt32(element.bytes);
     llvm::Value *count = mayBeLong ? builder.CreateTrunc(countOf(element.bytes), length->getType())
                                    : builder.CreateUDiv(length, size);
+    // The partial word goes first, so that its loads need not wait for the burst.
+    const bool merges = areWords && element.is(Shape::Kind::Scalar) && isDense(element) &&
+                        !call.isVolatile() && !llvm::isa<llvm::Constant>(length);
+    if (merges && !isMultiple(element.bytes))
+      mergeBytes(advance(start, element.bytes, count), element, builder.CreateURem(length, size));
     repeat(start, element, count, false);
-    if (!isMultiple(element.bytes))
+    if (!merges && !isMultiple(element.bytes))
       repeat(advance(start, element.bytes, count), *program.shapes.integer(8, 1),
              builder.CreateURem(length, size), false);
   }
@@ -188,6 +195,25 @@ private:
             index);
       copy(advance(ends, element.bytes, index), element, isInWord);
     });
+  }
+
+  /// Copies the first `bytes` bytes of a word, unless those are none.
+  void mergeBytes(Ends ends, const Shape &word, llvm::Value *bytes) {
+    llvm::Instruction *rest = &*builder.GetInsertPoint();
+    builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(builder.CreateIsNotNull(bytes),
+                                                           rest->getIterator(), false));
+    builder.SetCurrentDebugLocation(call.getDebugLoc());
+    llvm::Type *type = builder.getIntNTy(word.bits);
+    llvm::Value *kept =
+        builder.CreateShl(llvm::Constant::getAllOnesValue(type),
+                          builder.CreateZExtOrTrunc(builder.CreateShl(bytes, 3), type));
+    llvm::Value *fresh = ends.from ? loadLeaf(builder, ends.from, {&word}) : filler(word);
+    llvm::Value *old = builder.CreateBitCast(loadLeaf(builder, ends.to, {&word}), type);
+    llvm::Value *taken =
+        builder.CreateAnd(builder.CreateBitCast(fresh, type), builder.CreateNot(kept));
+    llvm::Value *merged = builder.CreateOr(builder.CreateAnd(old, kept), taken);
+    storeLeaf(builder, ends.to, {&word}, builder.CreateBitCast(merged, fresh->getType()));
+    builder.SetInsertPoint(rest);
   }
 
   void emitLoop(llvm::Value *count, bool isUnrolled, llvm::function_ref<void(llvm::Value *)> body) {
@@ -305,7 +331,9 @@ bool lowerCopy(Lifting &lifting, llvm::MemIntrinsic &call, bool mustLower) {
     call.setLength(element->bytes);
   if (length != 0)
     CopyLowering(lifting, call, to.isPort || from.isPort)
-        .run(*element, to.isUnsized && (from.isUnsized || llvm::isa<llvm::MemSetInst>(call)));
+        .run(*element, to.isUnsized && (from.isUnsized || llvm::isa<llvm::MemSetInst>(call)),
+             element == to.element &&
+                 (element == from.element || llvm::isa<llvm::MemSetInst>(call)));
   call.eraseFromParent();
   return true;
 }

@@ -15,7 +15,7 @@ namespace {
 constexpr unsigned addressBits = 64;
 constexpr unsigned lengthFieldBits = 8;
 
-unsigned sizeCode(const Port &port) { return llvm::Log2_32(beatBytes(port)); }
+unsigned sizeCode(const Port &port) { return llvm::Log2_32(busBeatBytes(port)); }
 
 /// A power of two: bursts are cut at its multiples, and so never cross a 4 KB boundary.
 unsigned longestBurst(const Mover &mover) {
@@ -47,6 +47,36 @@ Bits wordsIssued(const Stream &bursts, unsigned width) {
   return select(bursts.moves(), words, words.like(0));
 }
 
+/// Joins requests for single elements that follow each other. A run goes out once it is broken, is
+/// as long as a burst, or has waited a few cycles for more.
+Stream gatherRequests(const Mover &mover, const Stream &requests) {
+  constexpr unsigned patienceBits = 3;
+  Netlist &netlist = *requests.valid->owner;
+  const std::string name = mover.name + "_gathered";
+  const Stream in = buildSlice(mover.name + "_single", requests);
+  // One more bit keeps the last element of the subscripts' range apart from the first.
+  const Bits first = in.data.slice(0, mover.firstBits).resize(mover.firstBits + 1, mover.isSigned);
+  const Bits length = in.data.slice(mover.firstBits, mover.lengthBits);
+  const Bits isOpen = netlist.state(name + "_is_open");
+  const Bits count = netlist.reg(name + "_length", mover.lengthBits);
+  const Bits idle = netlist.reg(name + "_idle", patienceBits);
+  const Bits end = netlist.delay(name + "_end", first + length.resize(first.width()), in.moves());
+  const Bits joins =
+      isOpen & equal(first, end) & equal(length, 1) & less(count, count.like(longestBurst(mover)));
+  const Bits isLate = equal(~idle, 0);
+  const Bits start =
+      netlist.delay(name + "_first", first.resize(mover.firstBits), in.moves() & ~joins);
+  const Stream out =
+      Stream::of(name, isOpen & select(in.valid, ~joins, isLate), concat({start, count}));
+  in.accept(~isOpen | joins | out.ready);
+  netlist.update(isOpen, in.valid | (isOpen & ~out.moves()));
+  netlist.update(count, select(joins, count + count.like(1), length), in.moves());
+  netlist.update(idle, select(in.valid, idle.like(0), idle + idle.like(1)), in.valid | ~isLate);
+  return out;
+}
+
+bool gathers(const Mover &mover) { return mover.isWrite && mover.port->gathersStores; }
+
 /// One address channel, and a record of its bursts in the order in which their data moves.
 class AddressChannel {
 public:
@@ -60,16 +90,27 @@ public:
     const Bits hasRoom = netlist.wire(prefix + "_has_room", 1);
     Bits isWanted = netlist.boolean(false);
     std::vector<Choice> choices;
+    // Users take turns, or one that asks for much would keep a loop waiting for the words of
+    // another.
+    const Bits lastUser = netlist.state(prefix + "_last_user", indexBits(users.size()));
+    std::vector<Bits> isDue;
+    for (const auto &[index, burst] : llvm::enumerate(bursts))
+      isDue.push_back(index + 1 < bursts.size() ? burst.valid & less(lastUser.like(index), lastUser)
+                                                : netlist.boolean(false));
+    const Bits isAnyDue = anyOf(netlist, isDue);
     for (size_t index = bursts.size(); index-- > 0;) {
+      const Bits mayGo = ~isAnyDue | isDue[index];
       const Bits tags = concat({netlist.constant(3, sizeCode(*users[index]->port)),
                                 netlist.constant(indexBits(users.size()), index)});
-      choices.insert(choices.begin(), {bursts[index].valid, concat({bursts[index].data, tags})});
-      bursts[index].accept(hasRoom & ~isWanted);
-      isWanted = isWanted | bursts[index].valid;
+      choices.insert(choices.begin(),
+                     {bursts[index].valid & mayGo, concat({bursts[index].data, tags})});
+      bursts[index].accept(hasRoom & ~isWanted & mayGo);
+      isWanted = isWanted | choices.front().condition;
     }
     issues = (isWanted & hasRoom).named(prefix + "_issues");
     const Stream chosen = Stream::of(prefix + "_chosen", issues, lastOf(choices));
     const Bits user = chosen.data.slice(lengthFieldBits + addressBits + 3, indexBits(users.size()));
+    netlist.update(lastUser, user, issues);
     const Stream noted = Stream::of(prefix + "_noted", issues,
                                     concat({lengthOf(chosen), addressOf(chosen).resize(8), user}));
     pending = buildQueue(prefix + "_pending", noted, depth, device).out;
@@ -95,7 +136,7 @@ public:
   }
   /// Which part of the bus carries the present beat of a port.
   Bits slotOf(const Port &port) const {
-    const unsigned slots = busBytes / beatBytes(port);
+    const unsigned slots = busBytes / busBeatBytes(port);
     if (slots == 1)
       return beat->owner->constant(1, 0);
     return pending.data.slice(lengthFieldBits + sizeCode(port), indexBits(slots)) +
@@ -117,8 +158,18 @@ private:
 
 } // namespace
 
-Bits Mover::request(Bits first, Bits length) const {
-  return concat({first.resize(firstBits), length.resize(lengthBits)});
+/// What a mover is asked for, in units of what it moves.
+struct AxiMasters::Requests {
+  Stream stream;
+  /// From the start of the host's memory.
+  Bits first;
+  Bits length;
+  Bits groupSize;
+};
+
+Bits Mover::request(Bits first, Bits length, uint64_t group) const {
+  return concat({first.resize(firstBits), length.resize(lengthBits),
+                 groupBits() != 0 ? first->owner->constant(groupBits(), group) : Bits()});
 }
 
 Bits Mover::request(const Op &access, llvm::ArrayRef<Bits> subscripts) const {
@@ -142,10 +193,13 @@ AxiMasters::AxiMasters(Netlist &target, const Kernel &source, const Device &chip
   });
   netlist.beginSection("The kernel's side of its m_axi ports");
   for (Mover &mover : movers) {
-    const unsigned width = mover.port->memory->element.width;
+    const unsigned width = mover.port->memory->element.width * mover.largestGroup;
+    if (gathers(mover))
+      mover.lengthBits = std::max(mover.lengthBits, indexBits(longestBurst(mover) + 1));
     if (mover.isWrite && mover.port->isVolatile)
       mover.isUnanswered = netlist.state(mover.name + "_is_unanswered");
-    mover.requests.emplace(netlist, mover.name + "_request", mover.firstBits + mover.lengthBits);
+    mover.requests.emplace(netlist, mover.name + "_request",
+                           mover.firstBits + mover.lengthBits + mover.groupBits());
     if (mover.isWrite)
       mover.outgoing.emplace(netlist, mover.name, width);
     else
@@ -173,6 +227,10 @@ void AxiMasters::findMovers(const Region &region) {
         mover = &movers.emplace_back(port, isWrite, port->rtlName + (isWrite ? "_store" : "_load"),
                                      &region);
       byOperation[op] = mover;
+      if (const auto group = static_cast<unsigned>(instances(op->lanes)); op->isAccess()) {
+        mover->largestGroup = std::max(mover->largestGroup, group);
+        mover->smallestGroup = std::min(mover->smallestGroup, group);
+      }
       unsigned firstBits = 0;
       if (op->is(Opcode::Burst)) {
         firstBits = op->operands[0]->width();
@@ -206,14 +264,15 @@ Bits AxiMasters::storesAheadOf(const Op &op) const {
   return any;
 }
 
-/// Cuts each request into bursts.
-Stream AxiMasters::buildBursts(Mover &mover, Bits mayStart) {
+AxiMasters::Requests AxiMasters::takeRequests(Mover &mover, Bits mayStart) {
   const std::string &name = mover.name;
   mover.requests->close();
-  const unsigned size = sizeCode(*mover.port);
+  const unsigned size = llvm::Log2_32(beatBytes(*mover.port));
   const unsigned elementBits = addressBits - size;
   Bits base = arguments.at(mover.port).steady.slice(size, elementBits);
   Stream allowed = gate(name + "_allowed", mover.requests->stream, mayStart);
+  if (gathers(mover))
+    allowed = gatherRequests(mover, allowed);
   unsigned firstBits = mover.firstBits;
   unsigned lengthBits = mover.lengthBits;
   const unsigned beats = beatsPerElement(*mover.port);
@@ -234,15 +293,53 @@ Stream AxiMasters::buildBursts(Mover &mover, Bits mayStart) {
   }
   const Stream asked = buildSlice(name + "_asked", allowed);
   if (carriesBase)
-    base = asked.data.slice(firstBits + lengthBits, elementBits);
-  const Bits length = asked.data.slice(firstBits, lengthBits);
-  const Bits first = base + asked.data.slice(0, firstBits).resize(elementBits, mover.isSigned);
+    base = asked.data.slice(firstBits + lengthBits + mover.groupBits(), elementBits);
+  return {asked, base + asked.data.slice(0, firstBits).resize(elementBits, mover.isSigned),
+          asked.data.slice(firstBits, lengthBits),
+          mover.groupBits() != 0 ? asked.data.slice(firstBits + lengthBits, mover.groupBits())
+                                 : netlist.constant(32, mover.largestGroup)};
+}
 
+/// Makes `requests` ask for the beats that hold their elements, and returns where those lie.
+Runs AxiMasters::widenRequests(const Mover &mover, Requests &requests) {
+  // Reads are asked for long before their data comes.
+  const unsigned depth = mover.isWrite ? 4 : 16;
+  const unsigned placeBits = llvm::Log2_32(mover.port->elementsPerBeat);
+  const unsigned lengthBits = requests.length.width();
+  const unsigned beatBits = requests.first.width() - placeBits;
+  const unsigned reachBits = std::max(lengthBits, placeBits) + 2;
+  const Bits offset = requests.first.resize(placeBits);
+  const Bits reach = requests.length.resize(reachBits) + offset.resize(reachBits) +
+                     netlist.constant(reachBits, mover.port->elementsPerBeat - 1);
+  const Bits moves = netlist.wire(mover.name + "_is_widened", 1);
+  const Stream noted = Stream::of(
+      mover.name + "_run", moves,
+      concat({offset, requests.length, mover.groupBits() != 0 ? requests.groupSize : Bits()}));
+  const Stream asked = Stream::of(mover.name + "_beats_wanted", moves,
+                                  concat({requests.first.slice(placeBits, beatBits),
+                                          reach.slice(placeBits, reachBits - placeBits)}));
+  requests.stream.accept(noted.ready & asked.ready);
+  netlist.drive(moves, requests.stream.moves() & ~equal(requests.length, 0));
+
+  const Stream runs = buildQueue(mover.name + "_runs", noted, depth, device).out;
+  const Bits groupSize = mover.groupBits() != 0
+                             ? runs.data.slice(placeBits + lengthBits, mover.groupBits())
+                             : requests.groupSize;
+  const Stream beats = buildStage(mover.name + "_beats_asked", asked);
+  requests = {beats, beats.data.resize(beatBits),
+              beats.data.slice(beatBits, reachBits - placeBits)};
+  return {runs, runs.data.resize(placeBits), runs.data.slice(placeBits, lengthBits), groupSize};
+}
+
+/// Cuts each request into bursts.
+Stream AxiMasters::buildBursts(const Mover &mover, const Requests &requests) {
+  const std::string &name = mover.name;
+  const auto &[asked, first, length, groupSize] = requests;
   // `reach` is the last element of the request, counted from the start of the aligned block that
   // holds `next`.
   const Bits isBusy = netlist.state(name + "_is_busy");
-  const Bits next = netlist.reg(name + "_next", elementBits);
-  const Bits reach = netlist.reg(name + "_reach", std::max(lengthBits, lengthFieldBits) + 1);
+  const Bits next = netlist.reg(name + "_next", first.width());
+  const Bits reach = netlist.reg(name + "_reach", std::max(length.width(), lengthFieldBits) + 1);
   const unsigned mask = longestBurst(mover) - 1;
   const auto withinBlock = [&](Bits value, unsigned width) {
     return (value & value.like(mask)).resize(width);
@@ -250,9 +347,9 @@ Stream AxiMasters::buildBursts(Mover &mover, Bits mayStart) {
   const Bits isLast = equal(reach & ~reach.like(mask), 0).named(name + "_is_last");
   const Bits last =
       select(isLast, withinBlock(reach, lengthFieldBits), netlist.constant(lengthFieldBits, mask));
-  const Stream bursts =
-      Stream::of(name + "_burst", isBusy,
-                 concat({last - withinBlock(next, lengthFieldBits), padBelow(next, size)}));
+  const Stream bursts = Stream::of(
+      name + "_burst", isBusy,
+      concat({last - withinBlock(next, lengthFieldBits), padBelow(next, sizeCode(*mover.port))}));
 
   const Bits isFree = (~isBusy | (bursts.ready & isLast)).named(name + "_is_free");
   const Bits changes = ~isBusy | bursts.ready;
@@ -271,15 +368,23 @@ void AxiMasters::buildWrites(const MasterBundle &bundle, llvm::ArrayRef<Mover *>
   const std::string pins = "m_axi_" + bundle.name;
   std::vector<Stream> bursts;
   std::vector<Stream> words;
+  std::vector<Bits> arePacking;
   unsigned limit = 1;
   for (Mover *mover : writers) {
     netlist.beginSection("Stores to " + mover->port->rtlName);
     mover->outgoing->close();
-    const Stream in = splitIntoBeats(mover->name, mover->outgoing->stream, *mover->port);
+    Requests requests = takeRequests(*mover, netlist.boolean(true));
+    const Stream &stored = mover->outgoing->stream;
+    const auto [in, isBusy] =
+        mover->port->elementsPerBeat > 1
+            ? packBeats(mover->name, widenRequests(*mover, requests), stored, *mover->port)
+            : PackedBeats{splitIntoBeats(mover->name, stored, *mover->port),
+                          netlist.boolean(false)};
+    arePacking.push_back(isBusy);
     words.push_back(buildQueue(mover->name + "_buffer", in, bufferDepth(*mover), device).out);
     const unsigned width = indexBits(bufferDepth(*mover) + 1);
     const Bits unclaimed = netlist.state(mover->name + "_unclaimed", width);
-    const Stream cut = buildStage(mover->name + "_cut", buildBursts(*mover, netlist.boolean(true)));
+    const Stream cut = buildStage(mover->name + "_cut", buildBursts(*mover, requests));
     bursts.push_back(gate(mover->name + "_whole", cut, less(lengthOf(cut), unclaimed)));
     netlist.update(unclaimed,
                    unclaimed + in.moves().resize(width) - wordsIssued(bursts.back(), width));
@@ -297,18 +402,24 @@ void AxiMasters::buildWrites(const MasterBundle &bundle, llvm::ArrayRef<Mover *>
 
   std::vector<Choice> beats;
   for (const auto &[index, mover] : llvm::enumerate(writers)) {
-    const unsigned bytes = beatBytes(*mover->port);
-    const Bits element = beatsPerElement(*mover->port) == 1
-                             ? toHostBytes(words[index].data, mover->port->element)
-                             : words[index].data;
-    const Bits strobes =
-        shift(Opcode::Shl, (~netlist.constant(bytes, 0)).resize(bundle.dataBits / 8),
-              padBelow(channel.slotOf(*mover->port), sizeCode(*mover->port)));
+    const Port &port = *mover->port;
+    const unsigned bytes = busBeatBytes(port);
+    const Bits word = words[index].data;
+    const Bits element = port.elementsPerBeat > 1 || beatsPerElement(port) > 1
+                             ? word.resize(8 * bytes)
+                             : toHostBytes(word, port.element);
+    std::vector<Bits> areWritten;
+    for (unsigned place = 0; place < port.elementsPerBeat; ++place)
+      areWritten.push_back(
+          (port.elementsPerBeat > 1 ? word.bit((8 * bytes) + place) : netlist.boolean(true))
+              .resize(beatBytes(port), true));
+    const Bits strobes = shift(Opcode::Shl, concat(areWritten).resize(bundle.dataBits / 8),
+                               padBelow(channel.slotOf(*mover->port), sizeCode(*mover->port)));
     const std::vector<Bits> copies(bundle.dataBits / 8 / bytes, element);
     beats.push_back({channel.serves(index), concat({concat(copies), strobes})});
     words[index].accept(moves & channel.serves(index));
     Bits &unsettled = isUnsettled.try_emplace(mover->port, ~equal(unanswered, 0)).first->second;
-    unsettled = unsettled | words[index].valid;
+    unsettled = unsettled | words[index].valid | arePacking[index];
     if (mover->isUnanswered)
       netlist.update(mover->isUnanswered,
                      mover->outgoing->stream.moves() |
@@ -333,9 +444,14 @@ void AxiMasters::buildReads(const MasterBundle &bundle, llvm::ArrayRef<Mover *> 
   for (Mover *mover : readers) {
     netlist.beginSection("Loads from " + mover->port->rtlName);
     mover->incoming.close();
-    ends.push_back(joinBeats(mover->name, mover->incoming.stream, *mover->port));
     const Bits unsettled = isUnsettled.lookup(mover->port);
-    bursts.push_back(buildBursts(*mover, unsettled ? ~unsettled : netlist.boolean(true)));
+    Requests requests = takeRequests(*mover, unsettled ? ~unsettled : netlist.boolean(true));
+    const Stream &loaded = mover->incoming.stream;
+    ends.push_back(
+        mover->port->elementsPerBeat > 1
+            ? unpackBeats(mover->name, widenRequests(*mover, requests), loaded, *mover->port)
+            : joinBeats(mover->name, loaded, *mover->port));
+    bursts.push_back(buildBursts(*mover, requests));
     limit = std::max(limit, mover->port->readsOutstanding);
     if (!isBuffered)
       continue;

@@ -2,6 +2,7 @@
 
 #include "Hardware/Storage/Memories.h"
 #include "Hardware/Storage/Stream.h"
+#include "WideBeats.h"
 
 namespace weir::hardware {
 
@@ -16,6 +17,9 @@ struct Mover {
   bool isSigned = false;
   unsigned firstBits = 1;
   unsigned lengthBits = 1;
+  /// The most and the fewest elements that one access moves.
+  unsigned largestGroup = 1;
+  unsigned smallestGroup = ~0U;
 
   /// Each asks for `length` elements from `first`: see `request`.
   std::optional<Outlet> requests;
@@ -24,7 +28,11 @@ struct Mover {
   /// For volatile stores: whether one has not been answered yet.
   Bits isUnanswered;
 
-  Bits request(Bits first, Bits length) const;
+  /// Of the field of a request that tells how many elements each of its accesses moves.
+  unsigned groupBits() const {
+    return smallestGroup < largestGroup ? indexBits(largestGroup + 1) : 0;
+  }
+  Bits request(Bits first, Bits length, uint64_t group = 1) const;
   /// The request for one element.
   Bits request(const Op &access, llvm::ArrayRef<Bits> subscripts) const;
 };
@@ -48,7 +56,10 @@ private:
   void findMovers(const Region &region);
   void buildWrites(const MasterBundle &bundle, llvm::ArrayRef<Mover *> writers);
   void buildReads(const MasterBundle &bundle, llvm::ArrayRef<Mover *> readers);
-  Stream buildBursts(Mover &mover, Bits mayStart);
+  struct Requests;
+  Requests takeRequests(Mover &mover, Bits mayStart);
+  Runs widenRequests(const Mover &mover, Requests &requests);
+  Stream buildBursts(const Mover &mover, const Requests &requests);
 
   Netlist &netlist;
   const Kernel &kernel;

@@ -48,17 +48,6 @@ void append(std::vector<Bits> &parts, unsigned &end, unsigned start, Bits value)
   end = start + value.width();
 }
 
-Bits fromHostBytes(Bits bytes, const DataType &type) {
-  const std::vector<Number> numbers = numbersOf(type);
-  if (llvm::none_of(numbers, std::mem_fn(&Number::moves)))
-    return bytes.resize(type.bits);
-  std::vector<Bits> parts;
-  unsigned end = 0;
-  for (const Number &number : numbers)
-    append(parts, end, number.inWord, bytes.slice(number.inMemory, number.type->bits));
-  return concat(parts).resize(type.bits);
-}
-
 /// Counts the beats that move, and says whether the present one ends its word.
 std::pair<Bits, Bits> countBeats(const std::string &name, const Stream &beats, unsigned count) {
   Netlist &netlist = *beats.valid->owner;
@@ -69,6 +58,17 @@ std::pair<Bits, Bits> countBeats(const std::string &name, const Stream &beats, u
 }
 
 } // namespace
+
+Bits fromHostBytes(Bits bytes, const DataType &type) {
+  const std::vector<Number> numbers = numbersOf(type);
+  if (llvm::none_of(numbers, std::mem_fn(&Number::moves)))
+    return bytes.resize(type.bits);
+  std::vector<Bits> parts;
+  unsigned end = 0;
+  for (const Number &number : numbers)
+    append(parts, end, number.inWord, bytes.slice(number.inMemory, number.type->bits));
+  return concat(parts).resize(type.bits);
+}
 
 Bits toHostBytes(Bits word, const DataType &type) {
   const std::vector<Number> numbers = numbersOf(type);

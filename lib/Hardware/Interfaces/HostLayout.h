@@ -7,6 +7,7 @@ namespace weir::hardware {
 
 /// Each number fills its bytes, as the host's own types expect.
 Bits toHostBytes(Bits word, const DataType &type);
+Bits fromHostBytes(Bits bytes, const DataType &type);
 
 /// The beats of each of the `words`, lowest address first. Words of one beat stay as they are.
 Stream splitIntoBeats(const std::string &name, const Stream &words, const Port &port);

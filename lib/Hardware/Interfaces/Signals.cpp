@@ -276,7 +276,7 @@ std::vector<MasterBundle> masterBundles(const Kernel &kernel) {
     if (port.protocol != Protocol::AxiMaster)
       continue;
     MasterBundle &bundle = bundleNamed(bundles, port.bundle);
-    bundle.dataBits = std::max(bundle.dataBits, 8 * beatBytes(port));
+    bundle.dataBits = std::max(bundle.dataBits, 8 * busBeatBytes(port));
     bundle.ports.push_back(&port);
   }
   return bundles;

@@ -16,6 +16,9 @@ bool sharePort(const Schedule &schedule, const Op &a, const Op &b) {
          mayShareBank(a, b);
 }
 
+/// The lanes of a burst's access that happen are its first ones.
+Bits inFirstLane(Bits predicate) { return pick(predicate, pointOf(predicate->lanes, 0)); }
+
 } // namespace
 
 void Segment::countObstacles() {
@@ -173,21 +176,26 @@ void Segment::access(const Op &op) {
 Bits Segment::useBus(const Op &op, Mover &mover) {
   if (op.is(Opcode::Burst)) {
     const llvm::SmallVector<Bits, 3> operands = valuesAt(op.operands, schedule[op].cycle);
-    give(*mover.requests, op, mover.request(operands[0], operands[1]));
+    give(*mover.requests, op,
+         mover.request(operands[0], operands[1],
+                       op.operands.size() > 2 ? op.operands[2]->value.getZExtValue() : 1));
     return {};
   }
   if (!op.inBurst)
     give(*mover.requests, op, mover.request(op, valuesAt(op.subscripts(), schedule[op].cycle)));
   if (op.is(Opcode::Load))
-    return take(mover.incoming, op, schedule.readyCycle(op));
-  give(*mover.outgoing, op, valueAt(*op.storedValue(), schedule[op].cycle));
+    return unpack(
+        op.lanes,
+        take(mover.incoming, op, schedule.readyCycle(op)).resize(op.width() * instances(op.lanes)));
+  const Bits words = packAll(op.lanes, valueAt(*op.storedValue(), schedule[op].cycle));
+  give(*mover.outgoing, op, words.resize(mover.outgoing->stream.data.width()));
   return {};
 }
 
 /// The word stays in the stream until the stage moves on, so it needs no register meanwhile.
 Bits Segment::take(Inlet &inlet, const Op &op, unsigned cycle) {
   Stage &stage = stages[cycle];
-  const Bits isWanted = valueAt(*op.predicate, cycle);
+  const Bits isWanted = inFirstLane(valueAt(*op.predicate, cycle));
   const Bits lacksWord = isWanted & ~inlet.stream.valid;
   inlet.takes.push_back(stage.leaves & isWanted);
   inlet.waits.push_back(stage.valid & stage.hasInputs & lacksWord);
@@ -201,7 +209,7 @@ Bits Segment::take(Inlet &inlet, const Op &op, unsigned cycle) {
 /// for, and a flag remembers that it has gone.
 void Segment::give(Outlet &outlet, const Op &op, Bits word, bool onlyOnLeaving) {
   Stage &stage = stages[schedule[op].cycle];
-  const Bits isWanted = valueAt(*op.predicate, schedule[op].cycle);
+  const Bits isWanted = inFirstLane(valueAt(*op.predicate, schedule[op].cycle));
   const Bits ready = outlet.stream.ready;
   const bool isSoleObstacle =
       stage.takes == 0 && stage.otherObstacles == 1 && laterAdvance(schedule[op].cycle).isAllOnes();

@@ -2,6 +2,7 @@
 
 #include "Passes/Reuse/Helpers/Movers.h"
 #include "Passes/Reuse/Normalize/Normalize.h"
+#include "Tails.h"
 #include "weir/Analysis/ArrayUse.h"
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Fence.h"
@@ -11,6 +12,8 @@
 #include <fmt/format.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 
 namespace weir {
 namespace {
@@ -64,7 +67,15 @@ struct BurstCandidate {
   /// By how many rows.
   uint64_t lead = 1;
   std::string obstacle;
+  /// Set where the innermost loop ends with accesses that do not happen.
+  std::optional<Tail> tail;
+  /// So many neighbours move in one cycle.
+  unsigned group = 1;
 
+  /// What must hold for any of the accesses to happen.
+  llvm::SmallVector<Op *, 2> guards() const {
+    return tail ? tail->guards : llvm::SmallVector<Op *, 2>{first().predicate};
+  }
   const Op &first() const { return *accesses.front(); }
   llvm::ArrayRef<Loop *> rows() const { return llvm::ArrayRef(loops).slice(span, ahead); }
 };
@@ -86,16 +97,17 @@ public:
 private:
   std::string checkNeighbours() {
     const std::optional<Linear> start = elementOf(run.first());
+    run.tail = findTail(run.accesses, *run.loops.front());
     for (const auto &[position, access] : llvm::enumerate(run.accesses)) {
       const std::optional<Linear> element = elementOf(*access);
       if (!start || !element || !access->lanes.empty() || element->terms != start->terms ||
           element->constant != start->constant + static_cast<int64_t>(position))
         return "the loop's accesses of this port are not to one element after another";
-      if (access->predicate != run.first().predicate)
+      if (!run.tail && access->predicate != run.first().predicate)
         return "it does not happen in every iteration";
     }
     rest = *start;
-    invariants = {run.first().predicate};
+    llvm::append_range(invariants, run.guards());
     return "";
   }
 
@@ -117,7 +129,7 @@ private:
     if (!loop.isCounted())
       return "the loop's trip count is not known when it starts";
     const auto isSteady = [&](const Op *op) { return isInvariant(op, loop); };
-    if (!llvm::all_of(invariants, isSteady))
+    if (!llvm::all_of(invariants, isSteady) || (run.tail && run.span > 0))
       return "it does not happen in every iteration";
     const auto step =
         llvm::find_if(rest.terms, [&](const auto &term) { return isStep(term, loop); });
@@ -168,6 +180,40 @@ bool updatesInPlace(const BurstCandidate &loads, const BurstCandidate &stores) {
          });
 }
 
+/// The most neighbours that can be one access. They must differ in their last subscript alone.
+unsigned chooseGroup(const BurstCandidate &run) {
+  const auto sharesRow = [](const Op &a, const Op &b) {
+    return a.subscripts().drop_back() == b.subscripts().drop_back();
+  };
+  const size_t size = run.accesses.size();
+  unsigned group = std::min<size_t>(size, run.first().memory->port->elementsPerBeat);
+  const auto fits = [&] {
+    return size % group == 0 && llvm::all_of(llvm::seq(size), [&](size_t place) {
+             return sharesRow(*run.accesses[place], *run.accesses[place - (place % group)]);
+           });
+  };
+  while (group > 1 && !fits())
+    --group;
+  return group;
+}
+
+/// Whether stores that no burst announces will often go to one element after another.
+bool tendsToAdvance(const BurstCandidate &run) {
+  const Port &port = *run.first().memory->port;
+  const std::optional<Linear> element = elementOf(run.first());
+  if (port.isRead || port.isVolatile || port.elementsPerBeat > 1 || port.maxWriteBurst < 2 ||
+      !element)
+    return false;
+  return llvm::any_of(element->terms, [&](const Linear::Term &term) {
+    const Op *counter = term.atom;
+    while (counter->is(Opcode::ZExt) || counter->is(Opcode::SExt))
+      counter = counter->operands[0];
+    return (counter->is(Opcode::Index) || counter->is(Opcode::Variable)) &&
+           counter->loop == run.loops.front() && term.coefficient > 0 &&
+           std::cmp_less_equal(term.coefficient, run.accesses.size());
+  });
+}
+
 class BurstInference : public Rewriter {
 public:
   explicit BurstInference(Kernel &target) : Rewriter(target) {
@@ -190,7 +236,10 @@ public:
   }
 
   void apply(Diagnostics &diagnostics) {
+    for (const BurstCandidate &each : runs)
+      widen(each);
     for (BurstCandidate &each : runs) {
+      each.group = each.span > 0 ? chooseGroup(each) : 1;
       each.ahead = each.span > 0 ? countLoopsAhead(each) : 0;
       each.lead = each.ahead > 0 ? chooseLead(each) : 1;
       commit(each, diagnostics);
@@ -215,6 +264,22 @@ private:
     }
     for (auto &[key, run] : here)
       runs.push_back({std::move(run.accesses), loops});
+  }
+
+  /// Makes the port's beats wide enough that its bundle keeps up with the loop.
+  void widen(const BurstCandidate &run) const {
+    Port &port = *run.first().memory->port;
+    uint64_t accesses = 0;
+    for (const BurstCandidate &other : runs)
+      if (other.span > 0 && other.loops.front() == run.loops.front() &&
+          other.first().opcode == run.first().opcode &&
+          other.first().memory->port->bundle == port.bundle)
+        accesses += other.accesses.size();
+    const uint64_t inCycle =
+        llvm::divideCeil(accesses, run.loops.front()->info->requestedII.value_or(1));
+    if (run.span > 0)
+      port.elementsPerBeat = std::clamp<uint64_t>(std::bit_ceil(inCycle), port.elementsPerBeat,
+                                                  mostElementsPerBeat(port));
   }
 
   /// Loads run ahead and stores lag, so a burst cannot span the other kind, except in place.
@@ -246,7 +311,7 @@ private:
     if (access.isVolatile() || llvm::any_of(accessesOf(kernel.body->top, *access.memory), isStore))
       return 0;
     llvm::SmallVector<const Op *> request(access.subscripts());
-    request.push_back(access.predicate);
+    request.push_back(run.accesses.back()->predicate);
     for (const Loop *loop : llvm::ArrayRef(run.loops).take_front(run.span))
       request.append({loop->count(), loop->op->predicate});
     const auto isKnownAhead = [&](const Loop *loop) {
@@ -263,7 +328,7 @@ private:
   /// Short rows are asked for several ahead. The master holds two requests of any length, and
   /// must be able to issue all the others before a word is taken.
   static uint64_t chooseLead(const BurstCandidate &run) {
-    uint64_t length = run.accesses.size();
+    uint64_t length = run.accesses.size() / run.group;
     for (const Loop *loop : llvm::ArrayRef(run.loops).take_front(run.span)) {
       const Range trips = loop->count()->unsignedRange();
       if (!trips || trips->high == 0 || trips->high * length >= wordsInFlight)
@@ -271,7 +336,8 @@ private:
       length *= static_cast<uint64_t>(trips->high);
     }
     const Port &port = *run.first().memory->port;
-    length *= beatsPerElement(port);
+    // A row that starts inside a wide beat reaches into one more.
+    length = (length * beatsPerElement(port)) + (port.elementsPerBeat > 1 ? 1 : 0);
     // No beat is so wide that 32 of them pass 4 KB.
     const uint64_t burst = std::bit_floor(std::clamp(port.maxReadBurst, 1U, 32U));
     const uint64_t burstsInRow = llvm::divideCeil(length - 1, burst) + 1;
@@ -285,12 +351,14 @@ private:
   void commit(const BurstCandidate &run, Diagnostics &diagnostics) {
     const Memory &memory = *run.first().memory;
     if (run.span == 0) {
+      const bool gathers = run.first().is(Opcode::Store) && tendsToAdvance(run);
+      memory.port->gathersStores |= gathers;
       for (const Op *access : run.accesses)
         diagnostics.report(
             remark("no-burst", access->location,
-                   fmt::format("this {} of '{}' does not burst: {}",
+                   fmt::format("this {} of '{}' does not burst{}: {}",
                                access->is(Opcode::Load) ? "read" : "write", memory.name,
-                               run.obstacle))
+                               gathers ? " in the HLS C++" : "", run.obstacle))
                 .help("move consecutive elements in a counted loop, one in every iteration, or "
                       "copy them to a local array in such a loop"));
       return;
@@ -301,7 +369,8 @@ private:
     // One pipeline could not make both requests in a cycle.
     if (run.ahead > 0 && run.span + run.ahead < run.loops.size())
       run.loops[run.span + run.ahead]->info->flattenOff = true;
-    covered.insert(run.accesses.begin(), run.accesses.end());
+    for (const Op *access : run.accesses)
+      covered[access] = &run;
     // In one pipeline, a burst would start while accesses before it are still under way.
     if (run.span < run.loops.size() &&
         (memory.isVolatile() ||
@@ -375,16 +444,23 @@ private:
           build.add(build.withConstant(Opcode::Mul, first, static_cast<int64_t>(dimension.size)),
                     wide(subscript, mayBeNegative(*subscript, dimension.size)));
     Op *length = build.constant(elementBits, static_cast<int64_t>(run.accesses.size()));
-    Op *happens = build.bitAnd(isWanted, atStart(access.predicate, outermost));
+    Op *happens = isWanted;
+    for (Op *condition : run.guards())
+      happens = build.bitAnd(happens, atStart(condition, outermost));
     for (const Loop *loop : llvm::ArrayRef(run.loops).take_front(run.span)) {
       length = build.mul(length, wide(loop->count()));
       happens = build.bitAnd(happens, atStart(loop->op->predicate, outermost));
     }
+    if (run.tail)
+      length = build.binary(Opcode::UMin, length,
+                            limitOf(*run.tail, [&](Op *atom) { return atStart(atom, outermost); }));
     const unsigned lengthBits = std::min(
         elementBits, length->unsignedRange() ? length->unsignedRange()->bits() : elementBits);
     Op burst;
     burst.opcode = Opcode::Burst;
     burst.operands = {first, build.resize(length, std::max(lengthBits, 1U))};
+    if (run.group > 1)
+      burst.operands.push_back(build.number(run.group));
     burst.predicate = happens;
     burst.memory = access.memory;
     burst.isWriteBurst = access.is(Opcode::Store);
@@ -396,24 +472,84 @@ private:
     for (const BurstCandidate *run : announced.lookup(&old))
       announce(*run, old);
     build.location = location;
+    if (llvm::any_of(runs, [&](const BurstCandidate &run) {
+          return run.tail && run.group > 1 && run.loops.front() == &old;
+        }))
+      hoistInvariants(old);
     copyLoop(old);
   }
 
-  Op *rewrite(Op &old) override {
-    if (!covered.contains(&old))
-      return copy(old);
-    Op access = prototypeOf(old);
+  /// From 0 to the most that a length can be.
+  Op *limitOf(const Tail &tail, llvm::function_ref<Op *(Op *)> mapAtom) {
+    constexpr unsigned ample = 2 * elementBits;
+    const Range range = tail.limit.range();
+    const unsigned width = range ? range->signedBits() + 1 : ample;
+    Op *limit = build.withConstant(Opcode::SMax, materialize(build, tail.limit, width, mapAtom), 0);
+    if (width > elementBits)
+      limit = build.withConstant(Opcode::UMin, limit, INT64_MAX);
+    return build.resize(limit, elementBits);
+  }
+
+  /// One access for the group that starts at `place`.
+  Op *joinGroup(const BurstCandidate &run, size_t place, const Lane *lane) {
+    const auto members = llvm::ArrayRef(run.accesses).slice(place, run.group);
+    Op access = prototypeOf(*members.front());
     access.inBurst = true;
+    Op *&column = access.operands.back();
+    column = build.resize(column, std::max(column->width(), 32U));
+    column = build.add(column, build.laneIndex(lane, column->width()));
+    if (access.is(Opcode::Store))
+      access.operands[0] = build.bundle(lane, llvm::map_to_vector(members, [&](const Op *each) {
+                                          return map(each->storedValue());
+                                        }));
+    if (run.tail) {
+      Op *index = build.resize(map(run.loops.front()->index), elementBits);
+      Op *start = build.withConstant(Opcode::Mul, index, static_cast<int64_t>(run.accesses.size()));
+      Op *position =
+          build.add(start, build.withConstant(Opcode::Add, build.laneIndex(lane, elementBits),
+                                              static_cast<int64_t>(place)));
+      access.predicate = build.compare(Opcode::ULt, position,
+                                       limitOf(*run.tail, [&](Op *atom) { return map(atom); }));
+      for (Op *condition : run.guards())
+        access.predicate = build.bitAnd(access.predicate, map(condition));
+    }
     return build.create(std::move(access));
+  }
+
+  /// A group's loads happen at its first, and its stores at its last.
+  Op *rewrite(Op &old) override {
+    const BurstCandidate *run = covered.lookup(&old);
+    if (!run || run->group == 1) {
+      Op op = prototypeOf(old);
+      op.inBurst |= run != nullptr;
+      return build.create(std::move(op));
+    }
+    const size_t place = llvm::find(run->accesses, &old) - run->accesses.begin();
+    const size_t member = place % run->group;
+    const Lane *lane = kernel.laneOf(run->group);
+    if (old.is(Opcode::Store))
+      return member + 1 == run->group ? joinGroup(*run, place - member, lane) : nullptr;
+    if (member == 0)
+      lastGroups[run] = Builder::named(joinGroup(*run, place, lane), old.memory->name);
+    return build.pick(lane, lastGroups[run], build.number(member));
   }
 
   std::deque<BurstCandidate> runs;
   llvm::DenseMap<const Loop *, llvm::SmallVector<const BurstCandidate *, 2>> announced;
-  OpSet covered;
+  llvm::DenseMap<const Op *, const BurstCandidate *> covered;
+  llvm::DenseMap<const BurstCandidate *, Op *> lastGroups;
   llvm::DenseMap<const Op *, Op *> startValues;
 };
 
 } // namespace
+
+unsigned mostElementsPerBeat(const Port &port) {
+  constexpr unsigned widestBus = 1024;
+  if (port.isVolatile || beatsPerElement(port) > 1)
+    return 1;
+  return std::max(std::bit_floor(std::min(port.maxBeatBits, widestBus) / (8 * port.element.bytes)),
+                  1U);
+}
 
 void inferBursts(Kernel &kernel, PassContext &context) {
   for (const Memory *memory : usedMemories(kernel.body->top))

@@ -89,7 +89,7 @@ class Kernel:
             self.interface(port, "bram", f"{port}_.*Addr_A"),
             self.interface(port, "s_axilite", "s_axi_host_ARVALID", "bundle=host"),
             self.interface(port, "m_axi", "m_axi_ddr_ARADDR", "bundle=ddr max_read_burst_length=8"),
-            (f"interface m_axi port={port} {self.pick('latency=30', 'max_widen_bitwidth=512')}",
+            (f"interface m_axi port={port} {self.pick('latency=30', 'channel=1')}",
              None),
         )
         kind, factor = self.pick("cyclic", "block"), self.pick(2, 3, 4)
