@@ -1,5 +1,6 @@
 #include "weir/Analysis/Dependence.h"
 
+#include "Blocks.h"
 #include "DependenceSolver.h"
 #include "weir/Analysis/Polynomial.h"
 #include "weir/Graph/Predicates.h"
@@ -157,8 +158,14 @@ leastDistance(Nest nest, const Op &earlier, const Op &later,
   for (size_t place = 0; place < earlier.memory->dimensions.size(); ++place) {
     equations.push_back(equate(earlier, later, place, nest,
                                [&](const Op *atom) { return isOutside(atom, *nest.front()); }));
-    if (equations.back().isUnsolvable())
+    const auto blocks = findBlocks(nest, earlier.subscripts()[place], later.subscripts()[place],
+                                   earlier.memory->dimensions[place].size);
+    if (equations.back().isUnsolvable() || (blocks && !blocks->areSamePart))
       return std::nullopt;
+    if (blocks)
+      for (const size_t level : {blocks->blockLevel, blocks->offsetLevel})
+        equations.emplace_back(llvm::SmallVector<int64_t>(nest.size()), Interval{0, 0})
+            .steps[level] = 1;
   }
   const size_t earlierDepth = depthIn(nest, earlier);
   const size_t laterDepth = depthIn(nest, later);

@@ -57,6 +57,8 @@ bool isInvariant(const Op *op, const Loop &loop) {
 bool isSlow(const Op &op) {
   if (op.is(Opcode::Load))
     return !op.memory->isRegisters();
+  if (op.is(Opcode::Mul) && op.operands[1]->is(Opcode::Constant))
+    return !op.operands[1]->value.abs().isPowerOf2();
   const bool isFloat = op.opcode >= Opcode::FAdd && op.opcode <= Opcode::FloatToUInt;
   if (isFloat)
     return !llvm::is_contained({Opcode::FNeg, Opcode::FAbs, Opcode::FMin, Opcode::FMax, Opcode::FEq,

@@ -111,6 +111,8 @@ private:
     if (!branch)
       return nullptr;
     const llvm::SCEV *taken = evolution.getExitCount(&loop, &block);
+    if (const llvm::SCEV *span = countSpan(loop, *branch))
+      taken = span;
     plan.isExact = !llvm::isa<llvm::SCEVCouldNotCompute>(taken);
     if (!plan.isExact)
       taken = countNarrow(loop, *branch);
@@ -130,6 +132,28 @@ private:
           taken,
           llvm::IntegerType::get(block.getContext(), taken->getType()->getIntegerBitWidth() + 1));
     return evolution.getAddExpr(taken, evolution.getOne(taken->getType()));
+  }
+
+  /// The count of `for (int i = a; i < a + n; ++i)`. LLVM leaves `a` in it, and so hides that the
+  /// count is the same in each run.
+  const llvm::SCEV *countSpan(llvm::Loop &loop, llvm::BranchInst &branch) {
+    using namespace llvm::PatternMatch;
+    llvm::Value *counter = nullptr;
+    llvm::Value *first = nullptr;
+    llvm::Value *span = nullptr;
+    if (branch.getParent() != loop.getHeader() || !loop.contains(branch.getSuccessor(0)) ||
+        !match(branch.getCondition(), m_SpecificICmp(llvm::ICmpInst::ICMP_SLT, m_Value(counter),
+                                                     m_NSWAdd(m_Value(first), m_Value(span)))))
+      return nullptr;
+    const auto *steps = dyn_cast<llvm::SCEVAddRecExpr>(evolution.getSCEV(counter));
+    if (!steps || steps->getLoop() != &loop || !steps->getStepRecurrence(evolution)->isOne())
+      return nullptr;
+    if (evolution.getSCEV(span) == steps->getStart())
+      std::swap(first, span);
+    if (evolution.getSCEV(first) != steps->getStart() || !loop.isLoopInvariant(first) ||
+        !loop.isLoopInvariant(span))
+      return nullptr;
+    return evolution.getSMaxExpr(evolution.getSCEV(span), evolution.getZero(span->getType()));
   }
 
   /// The count of `for (unsigned i = a; i < n; ++i)` where `n` is wider than `i`. If `i` wrapped,
