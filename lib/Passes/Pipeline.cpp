@@ -44,6 +44,7 @@ constexpr Pass optimizations[] = {
     {"subscripts", recoverSubscripts},
     // A word that a variable carries needs no port, buffer or bank.
     {"carry-stores", carryStores, inference},
+    {"contract", contractArrays, inference},
     {"promote", promoteIndexedArrays},
     // A clearing loop would count as a second writer of an array between tasks.
     {"fold-clearing", foldClearingLoops, inference},
@@ -51,6 +52,7 @@ constexpr Pass optimizations[] = {
     {"float-reductions", reorderFloatReductions},
     // One store for both arms of a branch can join a burst.
     {"merge-arms", mergeStores},
+    {"task-state", keepStateInTasks, inference},
     {"dataflow", formDataflow, false, Phase::Unrolled},
     // It needs the final tasks, to know which arrays pass between them.
     {"plan-reuse", planReuse, false, Phase::Unrolled},
@@ -61,6 +63,8 @@ constexpr Pass optimizations[] = {
     {"search", buildSearchTrees, inference},
     // Every access that will need a port is there by now.
     {"banks", assignBanks},
+    {"replicate", replicateArrays, inference},
+    {"fetch-bounds", fetchBoundsAhead, inference},
     {"port-directions", settleDirections},
     {"bursts", inferBursts},
     {"switches", buildSwitches, inference},
@@ -105,6 +109,8 @@ constexpr Pass lowerings[] = {
     // A comparison can be split where a minimum cannot.
     {"lower-extrema", lowerExtrema},
     {"split-slow", splitSlowOperations},
+    // Nothing may come between the loops that it joins.
+    {"side-by-side", runSideBySide},
 };
 
 constexpr Pass hlsPasses[] = {

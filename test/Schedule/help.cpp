@@ -1,5 +1,6 @@
 // Help names a pragma only where that is true, absent and of use.
-// RUN: %weir compile %s --top kernel -o %t 2>&1 | grep -E "ii-missed|^help" | FileCheck %s
+// RUN: %weir compile %s --top kernel -o %t 2>&1 | grep -E "ii-missed|^help" \
+// RUN:   | paste - - | sort -t: -k2,2n | tr "\t" "\n" | FileCheck %s
 
 void kernel(const int near[128], const int split[128], const int narrow[128], long counts[128],
             long moved[128], long promised[128], const unsigned char keys[64],

@@ -31,6 +31,10 @@ namespace weir {
 ///     }
 void drainStreams(Kernel &kernel, PassContext &context);
 
+/// Where a loop around a region carries a variable that one task alone uses, that task keeps it in
+/// a register of its own. The loop can then move into the tasks.
+void keepStateInTasks(Kernel &kernel, PassContext &context);
+
 /// Turns the tasks of each dataflow region, which so far mean what they would if run in order,
 /// into processes that can run at once.
 ///

@@ -30,11 +30,30 @@ void unrollLoops(Kernel &kernel, PassContext &context);
 /// memory dependences is recorded as facts, since the subscripts are no longer affine.
 void flattenNests(Kernel &kernel, PassContext &context);
 
+/// Loads the bounds of an inner loop in a task of their own, which runs ahead of the rows. The nest
+/// can then be flattened.
+///
+///   before                           after
+///     loop %r                          task: loop %r
+///       %n = load @lengths[%r]           write @bounds, load @lengths[%r]
+///       loop %i < %n ...               task: loop %r
+///                                        loop %i < read @bounds ...
+void fetchBoundsAhead(Kernel &kernel, PassContext &context);
+
 /// Flattens the plain nests that burst. `flattenNests` leaves those for the HLS C++, since Vitis
 /// finds a burst only in counted loops.
 void flattenBurstNests(Kernel &kernel, PassContext &context);
 
 /// Replaces every trip count and index by a counter variable and a `repeat` condition.
 void lowerCounters(Kernel &kernel, PassContext &context);
+
+/// Starts loops and calls together where they share no value, RAM or stream, and reads the bus
+/// ahead of loops that do not affect the read.
+///
+///   before                           after
+///     loop: store @a                   loop: store @a
+///     loop: load @a                    loop: store @b {startsWithPrevious}
+///     loop: store @b                   loop: load @a
+void runSideBySide(Kernel &kernel, PassContext &context);
 
 } // namespace weir

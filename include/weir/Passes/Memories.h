@@ -32,6 +32,13 @@ void hoistAccesses(Kernel &kernel, PassContext &context);
 /// then still short of ports, words that it only reads are carried from load to load likewise.
 void carryStores(Kernel &kernel, PassContext &context);
 
+/// Keeps one row of a local table that a nest fills row by row, where each element of the row above
+/// is read before the one below it is written.
+void contractArrays(Kernel &kernel, PassContext &context);
+
+/// Copies a local RAM whose loads a pipelined loop cannot make in its II. Stores go to all copies.
+void replicateArrays(Kernel &kernel, PassContext &context);
+
 /// Turns local arrays whose subscripts are all known at compile time into SSA values. A dimension
 /// that lanes run along stays one value that varies along a lane.
 void promoteArrays(Kernel &kernel, PassContext &context);

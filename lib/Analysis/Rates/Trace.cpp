@@ -1,3 +1,4 @@
+#include "Duration.h"
 #include "Grammar.h"
 #include "Plan.h"
 #include "Trend.h"
@@ -87,6 +88,7 @@ private:
   Traffic &traffic;
   Control control;
   Grammar grammar;
+  std::optional<Durations> durations;
   TrendEvaluator values;
   int64_t effort = maxEffort;
   std::vector<uint64_t> state;
@@ -105,6 +107,7 @@ Tracer::Tracer(const Kernel &kernel, uint64_t sample, const ArgumentValues &argu
     else if (op->is(Opcode::Constant))
       values[op].value = op->value.getZExtValue();
   Parts parts = planTrace(kernel, control, traffic);
+  durations.emplace(traffic);
   traffic.steps.emplace_back();
   Sequence top;
   idle(top);
@@ -151,7 +154,9 @@ Item Tracer::traceTasks(Part &part) {
 }
 
 void Tracer::traceParts(Parts &parts, Sequence &trace) {
-  for (Part &part : parts) {
+  // Parts that run side by side move no words between tasks, so the slowest stands for them all.
+  Item slowest{.count = 0};
+  for (auto [place, part] : llvm::enumerate(parts)) {
     if (part.op == nullptr) {
       grammar.append(trace, traceStep(part));
       grammar.append(trace, {Item::Kind::Drain});
@@ -159,9 +164,15 @@ void Tracer::traceParts(Parts &parts, Sequence &trace) {
     }
     for (const Carried *carried : part.carried)
       values[carried->result] = values[carried->initial];
+    const Item run = !values.holds(part.op->predicate) ? Item{.count = 0}
+                     : part.op->is(Opcode::Loop)       ? traceLoop(part)
+                                                       : traceTasks(part);
+    if (!startsWithPrevious(part.op) || durations->of(run).total() > durations->of(slowest).total())
+      slowest = run;
+    if (place + 1 < parts.size() && parts[place + 1].op && startsWithPrevious(parts[place + 1].op))
+      continue;
     idle(trace);
-    if (values.holds(part.op->predicate))
-      grammar.append(trace, part.op->is(Opcode::Loop) ? traceLoop(part) : traceTasks(part));
+    grammar.append(trace, slowest);
   }
 }
 

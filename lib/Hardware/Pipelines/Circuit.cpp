@@ -23,6 +23,22 @@ size_t countReads(const Region &region, const Channel &channel) {
   return count;
 }
 
+/// A pulse with the last of `pulses`, each of which comes once.
+Bits lastPulse(llvm::ArrayRef<Bits> pulses) {
+  if (pulses.size() == 1)
+    return pulses.front();
+  Netlist &netlist = *pulses.front()->owner;
+  const Bits allEnd = netlist.wire("all_end", 1);
+  Bits areOver = netlist.boolean(true);
+  for (const Bits pulse : pulses) {
+    const Bits hasEnded = netlist.state("has_ended");
+    netlist.update(hasEnded, (hasEnded | pulse) & ~allEnd);
+    areOver = areOver & (hasEnded | pulse);
+  }
+  netlist.drive(allEnd, areOver);
+  return allEnd;
+}
+
 } // namespace
 
 std::string describePlace(const std::string &name, Location location) {
@@ -65,13 +81,16 @@ Bits Circuit::steady(const Op &op) {
 Bits Circuit::buildRegion(llvm::ArrayRef<Op *> ops, Bits go) {
   while (!ops.empty()) {
     const llvm::ArrayRef<Op *> run = ops.take_until(isBarrier);
+    const size_t size =
+        run.empty() ? 1 + ops.drop_front().take_while(startsWithPrevious).size() : run.size();
+    std::vector<Bits> ends;
     if (!run.empty())
-      go = buildRun(run, go).ends();
-    else if (ops.front()->is(Opcode::Loop))
-      go = buildLoop(*ops.front()->loop, go);
+      ends.push_back(buildRun(run, go).ends());
     else
-      go = buildDataflow(*ops.front(), go);
-    ops = ops.drop_front(std::max<size_t>(run.size(), 1));
+      for (const Op *op : ops.take_front(size))
+        ends.push_back(op->is(Opcode::Loop) ? buildLoop(*op->loop, go) : buildDataflow(*op, go));
+    go = lastPulse(ends);
+    ops = ops.drop_front(size);
   }
   return go;
 }

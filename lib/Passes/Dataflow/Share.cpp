@@ -1,4 +1,5 @@
 #include "Dataflow.h"
+#include "Snapshots.h"
 #include "weir/Analysis/Trips.h"
 #include "weir/Passes/Dataflow.h"
 #include "weir/Passes/Memories.h"
@@ -202,12 +203,15 @@ bool makeOneCanonical(Kernel &kernel, PassContext &context) {
 } // namespace
 
 void shareRemainingArrays(Kernel &kernel, PassContext &context) {
+  const bool sends = context.infer && sendSnapshots(kernel);
   findSafeDepths(kernel);
   if (regionsOf(kernel).empty())
     return;
   while (makeOneCanonical(kernel, context))
     continue;
   distributeLoops(kernel);
+  if (sends)
+    promoteIndexedArrays(kernel, context);
   for (const Op *region : regionsOf(kernel))
     for (const SharedMemory &shared : sharedMemories(*region)) {
       const TaskInfo *writer = region->tasks[shared.uses.front().task]->info;

@@ -1,4 +1,5 @@
 #include "NestPlan.h"
+#include "weir/Analysis/Linear.h"
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Loops.h"
@@ -32,6 +33,52 @@ std::optional<Span> spanOf(const Op &count) {
   }
   return std::nullopt;
 }
+
+/// A trip count without its clamp, where the loop indices always make the same side win.
+std::optional<Linear> unclamped(Op &count) {
+  const Linear form = linearize(&count, true);
+  for (const Linear::Term &term : form.terms) {
+    const bool isSigned = term.atom->is(Opcode::SMax);
+    if ((!isSigned && !term.atom->is(Opcode::UMax)) ||
+        interpret(term.atom->range, term.atom->width(), term.isSigned) !=
+            interpret(term.atom->range, term.atom->width(), isSigned))
+      continue;
+    const Linear sides[] = {linearize(term.atom->operands[0], isSigned),
+                            linearize(term.atom->operands[1], isSigned)};
+    const auto lead = addScaled(sides[0], sides[1], -1);
+    const Range range = lead ? lead->range() : Range();
+    if (!range || (range->low < 0 && range->high > 0))
+      continue;
+    if (const auto rest = addScaled(form, {0, {term}}, -1))
+      return addScaled(*rest, sides[range->low >= 0 ? 0 : 1], term.coefficient);
+  }
+  return std::nullopt;
+}
+
+/// Spares the flat loop of a triangular nest that clamp, which would lie on its recurrence.
+class CountSimplifier : public Rewriter {
+public:
+  explicit CountSimplifier(Kernel &target) : Rewriter(target) {
+    walkNested(kernel.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> nest) {
+      Op *count = op.is(Opcode::Loop) ? op.loop->count() : nullptr;
+      if (count && !nest.empty() && !isInvariant(count, *nest.back()))
+        if (const auto form = unclamped(*count))
+          forms[count] = *form;
+    });
+  }
+
+  bool hasWork() const { return !forms.empty(); }
+
+private:
+  Op *rewrite(Op &old) override {
+    const auto found = forms.find(&old);
+    return found == forms.end() ? copy(old)
+                                : materialize(build, found->second, old.width(),
+                                              [&](Op *atom) { return map(atom); });
+  }
+
+  llvm::DenseMap<const Op *, Linear> forms;
+};
 
 const std::string &counterNameOf(const LoopInfo &info) {
   return info.indexName.empty() ? info.name : info.indexName;
@@ -101,14 +148,17 @@ private:
     const auto span = spanOf(*loop.count());
     const bool moves = !isInvariant(loop.count(), outermost);
     // Two comparisons side by side are quicker than a minimum and then one.
+    const auto reaches = [&](Op *count) {
+      Op *reached = build.withConstant(Opcode::Add, build.resize(counter, count->width()), 1);
+      return build.compare(Opcode::Eq, reached, map(count));
+    };
     if (moves && loop.count()->is(Opcode::UMin)) {
-      Op *reached =
-          build.withConstant(Opcode::Add, build.resize(counter, loop.count()->width()), 1);
-      const auto reaches = [&](size_t side) {
-        return build.compare(Opcode::Eq, reached, map(loop.count()->operands[side]));
-      };
-      return build.bitOr(reaches(0), reaches(1));
+      Op *first = reaches(loop.count()->operands[0]);
+      return build.bitOr(first, reaches(loop.count()->operands[1]));
     }
+    // A count that comes from a stream leaves no time to subtract from it.
+    if (!span && llvm::any_of(sources(outermost, loop.count()), std::mem_fn(&Op::isEffect)))
+      return reaches(loop.count());
     if (!span || !moves) {
       Op *last = lastIndexOf(loop);
       return build.compare(Opcode::Eq, build.resize(counter, last->width()), last);
@@ -267,7 +317,11 @@ private:
 
 } // namespace
 
-void flattenNests(Kernel &kernel, PassContext &context) { Flattener(kernel, context, false).run(); }
+void flattenNests(Kernel &kernel, PassContext &context) {
+  if (CountSimplifier simplifier(kernel); simplifier.hasWork())
+    simplifier.run();
+  Flattener(kernel, context, false).run();
+}
 
 void flattenBurstNests(Kernel &kernel, PassContext &context) {
   Flattener(kernel, context, true).run();

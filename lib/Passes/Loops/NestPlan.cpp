@@ -78,11 +78,28 @@ OpSet between(const Loop &loop, const Op *from, const Op *to) {
   return path;
 }
 
+OpSet controlOf(const Loop &outer, const Loop &inner) {
+  return sources(outer, {inner.count(), inner.op->predicate, outer.repeat});
+}
+
 Obstacle findSlowControl(const Loop &outer, const Loop &inner) {
-  for (const Op *op : sources(outer, {inner.count(), inner.op->predicate, outer.repeat}))
-    if ((op->isEffect() || isSlow(*op)) && !isInvariant(op, outer))
+  for (const Op *op : controlOf(outer, inner)) {
+    // The word at the head of a stream is there from the start of a cycle.
+    const bool isAtHand = op->is(Opcode::Read) && op->id < inner.op->id;
+    if (((op->isEffect() && !isAtHand) || isSlow(*op)) && !isInvariant(op, outer))
       return "its bounds take more than a cycle to work out";
+  }
   return std::nullopt;
+}
+
+/// Whether `inner` bursts as many words as a stream says, and nothing else happens in `outer`.
+bool burstsChunks(const Loop &outer, const Loop &inner) {
+  const OpSet control = controlOf(outer, inner);
+  const auto tells = [&](const Op *op) { return op->is(Opcode::Read) && control.contains(op); };
+  return llvm::any_of(inner.body, std::mem_fn(&Op::inBurst)) && llvm::any_of(outer.body, tells) &&
+         llvm::all_of(outer.body, [&](const Op *op) {
+           return !op->isEffect() || op == inner.op || op->is(Opcode::Burst) || tells(op);
+         });
 }
 
 Obstacle findSlowRecurrence(Loops nest) {
@@ -162,10 +179,11 @@ Obstacle findCloseDependence(Loops nest) {
 bool mayAbsorb(const Loop &outer, const Loop &inner, const PassContext &context) {
   if (outer.info->flattenOff || inner.info->flattenOff)
     return false;
+  const bool mayHoldEffects = context.infer || burstsChunks(outer, inner);
   return !inner.info->pipelineOff && llvm::all_of(outer.body, [&](const Op *op) {
     const bool isCompound = op->is(Opcode::Loop) || op->is(Opcode::Dataflow);
     return op == inner.op ||
-           (!isCompound && (context.infer || !op->isEffect() || op->is(Opcode::Burst)));
+           (!isCompound && (mayHoldEffects || !op->isEffect() || op->is(Opcode::Burst)));
   });
 }
 
@@ -232,6 +250,12 @@ bool isPlainNest(Loops nest) {
   return nest.back()->isInnermost();
 }
 
+bool flattensGivenBounds(Loop &outer, Loop &inner, const PassContext &context) {
+  const Nest nest = {&outer, &inner};
+  return mayAbsorb(outer, inner, context) && !findBusyResource(outer, inner) &&
+         !findSlowRecurrence(nest) && !findCloseDependence(nest);
+}
+
 llvm::DenseMap<const Loop *, Nest> planNests(Kernel &kernel, PassContext &context,
                                              bool takesBursts) {
   llvm::DenseMap<const Loop *, Nest> nests;
@@ -239,17 +263,18 @@ llvm::DenseMap<const Loop *, Nest> planNests(Kernel &kernel, PassContext &contex
     if (!op.is(Opcode::Loop) || !op.loop->isInnermost())
       return;
     const bool bursts = llvm::any_of(op.loop->body, std::mem_fn(&Op::inBurst));
+    const bool isChunk = !enclosing.empty() && burstsChunks(*enclosing.back(), *op.loop);
     if (takesBursts && !(bursts && op.loop->info->absorbed.empty() && !enclosing.empty() &&
-                         isPlainNest({enclosing.back(), op.loop})))
+                         (isChunk || isPlainNest({enclosing.back(), op.loop}))))
       return;
     Nest nest = growNest(enclosing, *op.loop, context);
-    const bool isLate = bursts && nest.size() > 1 && isPlainNest(nest);
+    const bool isLate = bursts && nest.size() > 1 && (isChunk || isPlainNest(nest));
     if (takesBursts && !isLate)
       return;
     recordDependences(nest);
     if (!takesBursts && isLate) {
       for (const Loop *loop : llvm::drop_begin(nest))
-        loop->info->isLeftToFlatten = true;
+        loop->info->isLeftToFlatten = !isChunk;
       nest = {op.loop};
     }
     recordMerge(nest);

@@ -1,5 +1,6 @@
 #include "BufferChoice.h"
 #include "EarlyEnds.h"
+#include "InStep.h"
 #include "Passes/Reuse/Normalize/Normalize.h"
 #include "weir/Graph/Pointers.h"
 #include "weir/Passes/Dataflow.h"
@@ -353,7 +354,9 @@ private:
     }
     const bool ramSuffices = trafficOf(kernel, use.memory).mostAtOnce <= 2;
     const auto gainsNothing = [&](const BufferChoice &choice) {
-      return (choice.holdsFrame() && choice.form == BufferChoice::Form::Tile) ||
+      // A buffer that takes the writer's words apart would also slow it down.
+      const bool isSlower = choice.demand->beat < beat && 2 * choice.plan->span > elements;
+      return isSlower || (choice.holdsFrame() && choice.form == BufferChoice::Form::Tile) ||
              (ramSuffices && choice.holdsInRegisters(elements));
     };
     if (llvm::all_of(llvm::drop_begin(choices), gainsNothing))
@@ -407,7 +410,7 @@ private:
     Obstacle obstacle;
     std::vector<BufferChoice> choices = serveTasks(use, use.frame.largest(), obstacle);
     if (choices.empty())
-      return decline(use.memory, obstacle);
+      return (context.infer && streamInStep(kernel, use)) || decline(use.memory, obstacle);
     const llvm::ArrayRef<ArrayUser> readers = llvm::ArrayRef(use.users).drop_front();
     const unsigned beat = choices.front().demand->beat;
     Editor editor(kernel);

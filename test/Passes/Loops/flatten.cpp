@@ -58,7 +58,7 @@ void loadedBounds(const unsigned lengths[5], const int in[5][8], int out[5]) {
     int sum = 0;
     for (unsigned x = 0; x < length; ++x) {
 #pragma HLS pipeline II=1
-      sum += in[y][x];
+      sum += in[y][x] + lengths[x % 5];
     }
     out[y] = sum;
   }
