@@ -13,8 +13,8 @@ namespace detail {
 
 struct Fenced {
   template <class T> WEIR_INLINE Fenced(T &&object) {
+    WEIR_PRAGMA(weir fence variable = object)
 #ifdef __WEIR__
-#pragma weir fence variable = object
     // Keeps LLVM from carrying a word of memory across the fence.
     __asm__ volatile("" ::: "memory");
 #else

@@ -28,4 +28,9 @@ inline const Port &argumentOf(const Kernel &kernel, const Port &port) {
   return *std::ranges::find(kernel.ports, argumentName(port), argumentName);
 }
 
+inline bool isDirectIo(const Kernel &kernel, const Port &port) {
+  return port.passing == Port::Passing::Stream &&
+         argumentOf(kernel, port).declaration.starts_with("hls::ap_hs<");
+}
+
 } // namespace weir

@@ -1,5 +1,6 @@
 #include "weir/Emit/Hls.h"
 
+#include "Overload.h"
 #include "Scripts.h"
 #include "Unit.h"
 
@@ -85,7 +86,7 @@ std::set<std::string> headersOfPortTypes(const Kernel &kernel) {
 Files emitHls(const Kernel &kernel, const Device &device, const Audit &audit) {
   hls::Unit unit(kernel, audit);
   hls::reserveNames(unit);
-  std::string top = '\n' + hls::writeTopFunction(unit);
+  std::string top = '\n' + hls::writeTopFunction(unit) + hls::overloadForTestbench(kernel);
   for (const std::string &space : llvm::reverse(kernel.namespaces))
     top = hls::inNamespace(space, top);
 

@@ -1,5 +1,6 @@
 // The top function's signature, and pragmas that leave Vitis no choice about its ports.
 
+#include "Overload.h"
 #include "Unit.h"
 
 #include "weir/Analysis/VitisRules.h"
@@ -35,6 +36,8 @@ std::string masterOptionsOf(const Port &port) {
   if (port.isWritten)
     options += fmt::format(" max_write_burst_length={} num_write_outstanding={}",
                            port.maxWriteBurst, port.writesOutstanding);
+  if (port.maxBeatBits != 0)
+    options += fmt::format(" max_widen_bitwidth={}", port.maxBeatBits);
   return options;
 }
 
@@ -173,6 +176,16 @@ void writePort(Unit &unit, const Port &port, const std::string &channel) {
   repeatPragmas(unit, port.pragmas, nameInCpp(port.name));
 }
 
+bool isBurstClass(const Port &port) {
+  return port.passing == Port::Passing::Pointer &&
+         port.declaration.starts_with("hls::burst_maxi<") && port.declaration.ends_with("> $");
+}
+
+/// The code uses an `hls::burst_maxi` as the pointer that it holds, which has the same pins.
+std::string declarationOf(const Port &port) {
+  return isBurstClass(port) ? port.element.spelling + " *$" : port.declaration;
+}
+
 } // namespace
 
 std::string withName(std::string_view declaration, std::string_view name) {
@@ -189,15 +202,42 @@ std::string signatureOf(const Kernel &kernel) {
     if (port.passing == Port::Passing::Return)
       result = port.declaration;
     else if (startsArgument(port))
-      parameters.push_back(withName(port.declaration, nameInCpp(argumentName(port))));
+      parameters.push_back(withName(declarationOf(port), nameInCpp(argumentName(port))));
   }
   return fmt::format("{}{} {}({})", kernel.symbol == kernel.name ? "extern \"C\" " : "", result,
                      nameInCpp(kernel.name), fmt::join(parameters, ", "));
 }
 
+std::string overloadForTestbench(const Kernel &kernel) {
+  // Under C linkage the two are one function, as the class is passed like a pointer.
+  if (kernel.symbol == kernel.name || llvm::none_of(kernel.ports, isBurstClass))
+    return "";
+  std::string result = "void";
+  std::vector<std::string> parameters;
+  std::vector<std::string> arguments;
+  for (const Port &port : llvm::make_filter_range(kernel.ports, startsArgument)) {
+    if (port.passing == Port::Passing::Return) {
+      result = port.declaration;
+      continue;
+    }
+    const std::string name = nameInCpp(argumentName(port));
+    parameters.push_back(withName(port.declaration, name));
+    arguments.push_back(isBurstClass(port) ? fmt::format("*reinterpret_cast<{} **>(&{})",
+                                                         port.element.spelling, name)
+                                           : name);
+  }
+  Writer out;
+  out.text += "\n#ifndef __SYNTHESIS__\n";
+  out.comment("The source's own signature, for its testbench.");
+  out.open(fmt::format("{} {}({})", result, kernel.name, fmt::join(parameters, ", ")));
+  out.line(fmt::format("return {}({});", kernel.name, fmt::join(arguments, ", ")));
+  out.close();
+  return out.text + "#endif\n";
+}
+
 void declarePorts(Unit &unit) {
   for (const Port &port : llvm::make_filter_range(unit.kernel.ports, startsArgument)) {
-    unit.declare(&port, {.name = nameInCpp(argumentName(port)), .parameter = port.declaration});
+    unit.declare(&port, {.name = nameInCpp(argumentName(port)), .parameter = declarationOf(port)});
     unit.widest = std::max(unit.widest, port.element.bits);
   }
 }

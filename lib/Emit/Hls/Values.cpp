@@ -2,6 +2,7 @@
 
 #include "Unit.h"
 
+#include "weir/Graph/Arguments.h"
 #include "weir/Graph/Evaluate.h"
 
 #include <fmt/format.h>
@@ -365,6 +366,10 @@ Expr expressionFor(Unit &unit, const Op &op) {
     return fetch(unit, op);
   case Opcode::CanRead:
   case Opcode::CanWrite: {
+    if (const Port *port = op.channel->port; port && isDirectIo(unit.kernel, *port))
+      return Expr::primary(
+          streamMember(unit, *op.channel, op.is(Opcode::CanRead) ? "valid()" : "ready()"),
+          CppType::boolean());
     const std::string test =
         streamMember(unit, *op.channel, op.is(Opcode::CanRead) ? "empty" : "full");
     return prefix("!", Expr::primary(test + "()", CppType::boolean()), CppType::boolean());

@@ -32,7 +32,7 @@ constexpr Standing standing[] = {
     {"config_compile", "unsafe_math_optimizations", "0"},
     {"config_interface", "clock_enable", "0"},
     {"config_interface", "m_axi_addr64", "1"},
-    {"config_interface", "m_axi_max_widen_bitwidth=", "0"},
+    {"config_interface", "m_axi_auto_id_channel", ""},
     {"config_interface", "m_axi_offset=", "slave"},
     {"config_interface", "register_io=", "off"},
     {"config_rtl", "deadlock_detection=", "none"},
@@ -42,7 +42,8 @@ constexpr Standing standing[] = {
 };
 
 constexpr StringRef masterOptions = "m_axi_max_read_burst_length= m_axi_max_write_burst_length= "
-                                    "m_axi_num_read_outstanding= m_axi_num_write_outstanding= ";
+                                    "m_axi_num_read_outstanding= m_axi_num_write_outstanding= "
+                                    "m_axi_max_widen_bitwidth= ";
 
 /// Control is always reset, and no other register than a static can show whether it is.
 void setReset(PortDefaults &ports, const Call &call, StringRef option, StringRef value) {
@@ -76,9 +77,11 @@ void configure(Settings &settings, const Call &call, Notices &notices) {
     if (StringRef option = name;
         masterOptions.contains(name + "=") && option.consume_front("m_axi_")) {
       unsigned &number = settings.ports.masterOptions[option.str()];
-      if (StringRef(value).getAsInteger(10, number) || number < 1 || number > 256)
+      const auto [least, most] =
+          option == "max_widen_bitwidth" ? std::pair(0U, 1024U) : std::pair(1U, 256U);
+      if (StringRef(value).getAsInteger(10, number) || number < least || number > most)
         refuse(call, fmt::format("'-{}' cannot be '{}'", name, value),
-               "give a number from 1 to 256");
+               fmt::format("give a number from {} to {}", least, most));
     }
     if (name == "reset" || name == "reset_level")
       setReset(settings.ports, call, name, value);

@@ -75,11 +75,15 @@ private:
   }
 
   void includeHeaderOf(const clang::TagDecl &tag) {
-    static const llvm::StringMap<const char *> headers = {
-        {"std::array", "array"},         {"std::complex", "complex"},
-        {"std::pair", "utility"},        {"half", "hls_half.h"},
-        {"hls::vector", "hls_vector.h"}, {"hls::x_complex", "hls_x_complex.h"},
-        {"hls::axis", "ap_axi_sdata.h"}};
+    static const llvm::StringMap<const char *> headers = {{"std::array", "array"},
+                                                          {"std::complex", "complex"},
+                                                          {"std::pair", "utility"},
+                                                          {"half", "hls_half.h"},
+                                                          {"hls::vector", "hls_vector.h"},
+                                                          {"hls::x_complex", "hls_x_complex.h"},
+                                                          {"hls::axis", "ap_axi_sdata.h"},
+                                                          {"hls::ap_hs", "hls_directio.h"},
+                                                          {"hls::burst_maxi", "hls_burst_maxi.h"}};
     const char *header = headers.lookup(tag.getQualifiedNameAsString());
     const std::string line = header ? fmt::format("#include <{}>\n", header) : "";
     if (text.find(line) == std::string::npos)
@@ -183,6 +187,10 @@ Parameter readParameter(const clang::ParmVarDecl &declared, AstTypes &types) {
   parameter.location = toLocation(types.ast.getSourceManager(), declared.getLocation());
   QualType type = declared.getOriginalType();
   parameter.declaration = types.spell(type->isVariableArrayType() ? declared.getType() : type, "$");
+  if (const auto *instance =
+          llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(type->getAsRecordDecl());
+      instance && instance->getQualifiedNameAsString() == "hls::burst_maxi")
+    type = types.ast.getPointerType(instance->getTemplateArgs()[0].getAsType());
   if (type->isReferenceType() || type->isPointerType()) {
     parameter.passing = type->isPointerType() ? Port::Passing::Pointer : Port::Passing::Reference;
     if (type->isPointerType())

@@ -3,7 +3,7 @@
 #include "Alias.h"
 
 #include "Pragmas.h"
-#include "weir/Graph/Pragmas.h"
+#include "weir/Graph/Fence.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
@@ -59,7 +59,7 @@ bool stayApart(const Kernel &kernel, const Pragma &pragma) {
   return true;
 }
 
-/// Nothing orders the accesses of tasks that run side by side.
+/// Nothing orders the accesses of tasks that run side by side, unless the source does with fences.
 void refuseConcurrentUse(const Kernel &kernel, unsigned group) {
   walk(kernel.body->top, [&](const Op &region) {
     std::vector<std::pair<const Task *, const Op *>> accesses;
@@ -69,14 +69,15 @@ void refuseConcurrentUse(const Kernel &kernel, unsigned group) {
           return;
         for (const auto &[other, earlier] : accesses)
           if (other != task && earlier->memory != op.memory &&
+              !(isFenced(op) && isFenced(*earlier)) &&
               (op.is(Opcode::Store) || earlier->is(Opcode::Store)))
             fail(error("alias-between-tasks", op.location,
                        fmt::format(
                            "'{}' may be the same memory as '{}', which another task uses meanwhile",
                            op.memory->port->name, earlier->memory->port->name))
                      .note(earlier->location, "the other access is here")
-                     .help("use both ports in one task, or bound their subscripts by the pragma's "
-                           "distance"));
+                     .help("use both ports in one task, bound their subscripts by the pragma's "
+                           "distance, or order the tasks with a stream and hls::fence"));
         accesses.emplace_back(task, &op);
       });
   });
@@ -131,7 +132,8 @@ void finishAliases(Kernel &kernel, const std::set<std::string> &ordered) {
     const bool isApart = isWhole && stayApart(kernel, *pragma);
     for (Port &port : members) {
       attach(port.pragmas, pragma);
-      port.isVolatile &= !(isApart && ordered.contains(port.name));
+      port.isVolatile &= !(isApart && ordered.contains(port.name)) ||
+                         (port.memory && findPragma(port.memory->pragmas, "fence"));
     }
     if (!isApart)
       refuseConcurrentUse(kernel, group);

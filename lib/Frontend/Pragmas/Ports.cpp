@@ -19,7 +19,11 @@ constexpr std::pair<const char *, unsigned Port::*> masterOptions[] = {
     {"max_read_burst_length", &Port::maxReadBurst},
     {"max_write_burst_length", &Port::maxWriteBurst},
     {"num_read_outstanding", &Port::readsOutstanding},
-    {"num_write_outstanding", &Port::writesOutstanding}};
+    {"num_write_outstanding", &Port::writesOutstanding},
+    {"max_widen_bitwidth", &Port::maxBeatBits}};
+
+/// Vitis' default in the kernel flow.
+constexpr unsigned kernelBeatBits = 512;
 
 std::optional<Protocol> protocolOf(llvm::StringRef mode) {
   return llvm::StringSwitch<std::optional<Protocol>>(mode)
@@ -39,7 +43,7 @@ std::optional<Protocol> protocolOf(llvm::StringRef mode) {
 bool suits(Protocol protocol, const Port &port, bool isSplitCompletely) {
   const bool isStreaming = protocol == Protocol::Fifo || protocol == Protocol::Axis;
   if (port.passing == Passing::Stream)
-    return isStreaming;
+    return isStreaming || protocol == Protocol::Handshake;
   if (port.passing == Passing::Value)
     return !isStreaming && protocol != Protocol::Memory && protocol != Protocol::AxiMaster &&
            protocol != Protocol::OutValid;
@@ -214,6 +218,7 @@ private:
     port.declaration = parameter.declaration;
     port.passing = parameter.passing;
     port.shape = parameter.dimensions;
+    port.maxBeatBits = defaults.isKernelFlow ? kernelBeatBits : 0;
     for (const auto &[option, field] : masterOptions)
       if (const auto given = defaults.masterOptions.find(option);
           given != defaults.masterOptions.end())
@@ -386,8 +391,8 @@ private:
     const std::string offset = llvm::StringRef(source.word("offset")).lower();
     port.offsetBundle = offset == "direct" || offset == "off" ? "" : usualBundle;
     for (const auto &[option, field] : masterOptions)
-      port.*field = log.count(use, option).value_or(port.*field);
-    port.maxBeatBits = log.count(use, "max_widen_bitwidth", 0).value_or(port.maxBeatBits);
+      port.*field =
+          log.count(use, option, field == &Port::maxBeatBits ? 0 : 1).value_or(port.*field);
   }
 
   void applyAlias(const PragmaUse &use) {
@@ -471,7 +476,9 @@ private:
         (use.stray || use.identityTest || use.addressUse ||
          (port.isReinterpreted && use.unit != 0)))
       port.shape = {0};
-    if (defaults.isKernelFlow) {
+    if (isDirectIo(kernel, port)) {
+      port.protocol = Protocol::Handshake;
+    } else if (defaults.isKernelFlow) {
       chooseKernelDefault(port);
     } else if (port.passing == Passing::Stream) {
       port.protocol = Protocol::Fifo;

@@ -1,3 +1,4 @@
+#include "ManualBursts.h"
 #include "Steps.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -200,7 +201,8 @@ bool resolveMore(Lifting &lifting) {
   changed |= splitChosenLoads(lifting.top);
   changed |= separateChosenLocals(lifting);
   return changed || lowerCopies(lifting, true) || forwardStoredPointers(lifting.top) ||
-         unrollTasks(lifting) || evaluateConstantCode(lifting) || unfoldRecursion(lifting);
+         unrollTasks(lifting) || evaluateConstantCode(lifting) || unfoldRecursion(lifting) ||
+         lowerManualBursts(lifting);
 }
 
 } // namespace
