@@ -158,6 +158,10 @@ WEIR_INLINE constexpr Bits<To> getRange(const Bits<W> &word, int high, int low) 
                                     : getAnyRange<To, W>(word, high, low);
 }
 
+template <int W> WEIR_INLINE constexpr Bits<W> reversed(const Bits<W> &word) {
+  return getRange<W, W>(word, 0, W - 1);
+}
+
 template <int W>
 WEIR_INLINE constexpr void setRange(Bits<W> &word, int high, int low, const Bits<W> &field) {
   if (isShortRange<W>(high, low))

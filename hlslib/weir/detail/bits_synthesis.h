@@ -86,6 +86,18 @@ template <int W> WEIR_INLINE constexpr void setRange(Bits<W> &word, int high, in
   }
 }
 
+/// A long word takes a loop, which becomes one lane and not a statement for each bit.
+template <int W> WEIR_INLINE constexpr Bits<W> reversed(const Bits<W> &word) {
+  if (W <= 512)
+    return getRange<W, W>(word, 0, W - 1);
+  Bits<W> result = 0;
+  for (int bit = 0; bit < W; ++bit) {
+    WEIR_PRAGMA(HLS unroll)
+    setRange<W>(result, bit, bit, getRange<W, W>(word, W - 1 - bit, W - 1 - bit));
+  }
+  return result;
+}
+
 template <int High, int Low>
 WEIR_INLINE Bits<High + Low> concatenate(Bits<High> high, Bits<Low> low) {
   Bits<High + Low> both = low, top = high;

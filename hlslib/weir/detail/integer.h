@@ -76,7 +76,7 @@ public:
   WEIR_INLINE operator RetType() const volatile { return RetType(this->template resized<64>()); }
 
   WEIR_INLINE constexpr ap_int_base &reverse() {
-    this->V = weir::detail::getRange<W, W>(this->V, 0, W - 1);
+    this->V = weir::detail::reversed<W>(this->V);
     return *this;
   }
   WEIR_INLINE constexpr ap_int_base &lrotate(int places) {
