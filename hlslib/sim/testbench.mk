@@ -43,7 +43,7 @@ build/hls.so: $(wildcard ../hls/*.cpp ../hls/*.h)
 $(model).so: $(wildcard ../rtl/*.sv *.sv)
 	rm -rf $(model) && mkdir -p $(model)
 	$(VERILATOR) -f hlslib/sim/verilator.f $(if $(TRACE),--trace) --Mdir $(model) \
-	  --top-module $(TOP)_pins -F ../rtl/files.f $(wildcard *.sv)
+	  $(addprefix -f ,$(wildcard ../rtl/rolled.f)) --top-module $(TOP)_pins -F ../rtl/files.f $(wildcard *.sv)
 	grep -E 'VL_(IN|OUT)[0-9W]*\(&' $(model)/Vdut.h > $(model)/signals.inc
 	printf '#include "%s"\n' $(verilated) $(model)/*.cpp hlslib/sim/model.inc | \
 	  $(CXX) $(flags) -I. -I$(model) -I"$(verilator_include)" -I"$(verilator_include)/vltstd" \

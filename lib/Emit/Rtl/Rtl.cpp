@@ -27,6 +27,16 @@ void addBlocks(const rtl::Printer &printer, Files &parts, Files &files) {
   }
 }
 
+/// About twenty seconds of building a simulator.
+constexpr uint64_t mostUnrolled = 100'000;
+
+uint64_t laneStatements(const hardware::Netlist &netlist) {
+  uint64_t count = 0;
+  for (const hardware::Net &net : netlist.nets)
+    count += net.lanes.empty() || net.isStatic() ? 0 : instances(net.lanes);
+  return count;
+}
+
 } // namespace
 
 Files emitRtl(const Kernel &kernel, const hardware::Netlist &netlist, const Device &device) {
@@ -41,6 +51,11 @@ Files emitRtl(const Kernel &kernel, const hardware::Netlist &netlist, const Devi
     parts["x" + top + "_hw.h"] = rtl::printRegisterHeader(kernel);
   if (device.family != Family::Ice40)
     parts.merge(rtl::printVivadoFiles(top, device));
+
+  if (laneStatements(netlist) > mostUnrolled)
+    parts["rolled.f"] =
+        "// Options for Verilator, which would take too long to unroll these lanes.\n"
+        "--unroll-stmts 64 --expand-limit 4\n";
 
   Files files = {{"tb/" + top + "_pins.sv", rtl::printPinWrapper(netlist)}};
   addBlocks(printer, parts, files);

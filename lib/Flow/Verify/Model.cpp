@@ -99,6 +99,8 @@ Model::Model(const Toolchain &tools, const Files &files, Options chosen)
     writeFile(rtlFolder / name, contents);
     if (isVerilog(name))
       verilatorWords.push_back("./" + name);
+    if (name == "rolled.f")
+      verilatorWords.insert(verilatorWords.end(), {"-f", name});
     if (!isImage(name))
       designKey += name + hashContents(contents);
   }
