@@ -3,6 +3,7 @@
 #include "weir/Graph/Constraints.h"
 #include "weir/Graph/Pragmas.h"
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -22,11 +23,22 @@ constexpr double negligibleLoss = 0.02;
 
 bool isBarrier(const Op *op) { return op->is(Opcode::Loop) || op->is(Opcode::Dataflow); }
 
+/// A loop whose count varies below a small bound, as in a triangular nest, runs half of it.
+uint64_t guessTrips(const Loop &loop) {
+  uint64_t trips = typicalTrips;
+  for (const Carried &counter : loop.carried)
+    if (const Range range = counter.variable->unsignedRange();
+        range && counter.next->is(Opcode::Add) && counter.next->operands[0] == counter.variable &&
+        counter.next->operands[1]->asConstant() == 1)
+      trips = std::min<Wide>(trips, (range->high - range->low + 2) / 2);
+  return trips;
+}
+
 double tripsOf(const Loop &loop) {
   const LoopInfo &info = *loop.info;
   const std::optional<uint64_t> known = loop.count() ? loop.constantTrips() : info.knownTrips;
-  return std::max(static_cast<double>(known.value_or(info.maxTripsHint.value_or(typicalTrips))),
-                  1.0);
+  const uint64_t trips = known.value_or(info.maxTripsHint.value_or(guessTrips(loop)));
+  return std::max(static_cast<double>(trips), 1.0);
 }
 
 class ThreadFinder {
@@ -152,6 +164,27 @@ double areaOf(const Kernel &kernel, const Technology &technology) {
   return area;
 }
 
+std::vector<double> areasOf(const Thread &thread, const Kernel &kernel,
+                            const Technology &technology) {
+  const Schedule &schedule = kernel.schedule();
+  llvm::DenseMap<unsigned, unsigned> sharers;
+  for (const Segment &segment : thread.segments)
+    for (const Op *op : segment.ops)
+      ++sharers[schedule[*op].unit];
+  sharers[0] = 1;
+  std::vector<double> areas;
+  for (const Segment &segment : thread.segments) {
+    double &area = areas.emplace_back();
+    for (const Op *op : segment.ops) {
+      const unsigned count = sharers.at(schedule[*op].unit);
+      area += areaOf(*op, kernel.cores, technology) / count;
+      if (count > 1)
+        area += multiplexerArea(*op) * static_cast<double>(instances(op->lanes));
+    }
+  }
+  return areas;
+}
+
 double multiplexerArea(const Op &op) {
   double bits = 0;
   for (const Op *operand : dataOperands(op))
@@ -165,14 +198,14 @@ Tradeoff::Tradeoff(const Kernel &kernel, const Technology &technology)
         return pragma.name == "latency" && numberOf(pragma, "max");
       })) {}
 
-/// Halving the area is worth 8% more cycles, and nothing is worth more than a third.
+/// Halving the area is worth an eighth more cycles, and nothing is worth more than half.
 double Tradeoff::allowance(const Thread &thread, const Segment &segment, double saved) const {
   if (isHurried)
     return 0;
   const double share = std::clamp(saved / area, 0.0, 1.0);
   const double average = thread.cycles / static_cast<double>(thread.segments.size());
   return std::max(negligibleLoss * std::max(segment.cycles(), average),
-                  thread.cycles * share * share / 3);
+                  thread.cycles * share * share / 2);
 }
 
 } // namespace weir::schedule

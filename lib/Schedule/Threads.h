@@ -46,6 +46,9 @@ unsigned requestedII(const Kernel &kernel, const Segment &segment);
 /// A rough area of all instances of a lowered operation, in LUTs, with a price for DSP blocks.
 double areaOf(const Op &op, llvm::ArrayRef<Core> cores, const Technology &technology);
 double areaOf(const Kernel &kernel, const Technology &technology);
+/// That of each segment of a scheduled thread, with its share of the units that it uses.
+std::vector<double> areasOf(const Thread &thread, const Kernel &kernel,
+                            const Technology &technology);
 /// What it costs to add the operands of `op` to the multiplexers of a unit, for one instance.
 double multiplexerArea(const Op &op);
 

@@ -27,12 +27,13 @@ constexpr uint64_t mostIterativeDigits = 8;
 constexpr uint64_t mostPieces = 4096;
 
 /// What a segment gives up, step by step, while trials show that it loses too many cycles.
-enum class Restraint { None, NoIteration, NoRecurrences, NoCores };
+enum class Restraint { None, TwoDigits, FourDigits, NoIteration, NoRecurrences, NoCores };
 
 /// A segment, and how it was scheduled without cores.
 struct Site {
   const Segment *source = nullptr;
   const Segment *plain = nullptr;
+  double plainArea = 0;
   Restraint restraint = Restraint::None;
   /// Whether it has operations on cores that no pragma asks for.
   bool isBound = false;
@@ -86,8 +87,7 @@ private:
   void planProducts(const Task &task, const Family &family);
   void planCores(Task &task, Family family);
   void plan();
-  bool pays(const Task &task, const Site &site, const Kernel &built, const Segment &segment,
-            const llvm::DenseMap<unsigned, unsigned> &sharers) const;
+  bool pays(const Task &task, const Site &site, const Segment &segment, double area) const;
   bool review(const Kernel &built);
 
   Kernel &kernel;
@@ -169,9 +169,10 @@ bool Planner::suits(const Task &task, const Site &site, llvm::ArrayRef<const Op 
                     const CoreKind &kind, unsigned latency) {
   constexpr double digitsOfStage = 4;
   const uint64_t count = instancesOf(ops);
-  const double saved = kind.area() * static_cast<double>(count) *
-                       (1 - (static_cast<double>(kind.step + 3) / kind.digits()));
-  if (site.restraint != Restraint::None || count * kind.step > mostIterativeDigits ||
+  // This only spares trials that are hopeless, so it takes all of the site's area as saved.
+  const double saved = site.plainArea;
+  if (kind.step < 1U << llvm::to_underlying(site.restraint) ||
+      count * kind.step > mostIterativeDigits ||
       latency - (kind.digits() / digitsOfStage) > spareCycles(task, site, saved))
     return false;
   const unsigned ii = site.plain->ii;
@@ -271,20 +272,8 @@ void Planner::plan() {
   }
 }
 
-/// `sharers` counts the operations of each unit.
-bool Planner::pays(const Task &task, const Site &site, const Kernel &built, const Segment &segment,
-                   const llvm::DenseMap<unsigned, unsigned> &sharers) const {
-  double saved = 0;
-  for (const Op *op : segment.ops) {
-    if (op->core == 0)
-      continue;
-    const auto copies = static_cast<double>(instances(op->lanes));
-    const double area = areaOf(*op, built.cores, technology);
-    const CoreKind &kind = library.kindOf(op->core);
-    const unsigned count = sharers.lookup(built.schedule()[*op].unit);
-    saved += (kind.step == 0 ? area : kind.area() * copies) - (area / count) -
-             (count > 1 ? multiplexerArea(*op) * copies : 0);
-  }
+bool Planner::pays(const Task &task, const Site &site, const Segment &segment, double area) const {
+  const double saved = site.plainArea - area;
   const Segment &plain = *site.plain;
   const uint64_t requested = requestedII(kernel, *site.source);
   if (saved <= 0 || (plain.ii <= requested && segment.ii > plain.ii))
@@ -303,12 +292,11 @@ bool haveSameShape(llvm::ArrayRef<Thread> a, llvm::ArrayRef<Thread> b) {
 
 /// Restrains the sites whose cores do not pay. Returns whether there were none.
 bool Planner::review(const Kernel &built) {
-  llvm::DenseMap<unsigned, unsigned> sharers;
-  walk(built.body->top, [&](const Op &op) { ++sharers[built.schedule()[op].unit]; });
   bool isSettled = true;
   for (auto [task, thread] : llvm::zip(tasks, threadsOf(built)))
-    for (auto [site, segment] : llvm::zip(task.sites, thread.segments))
-      if (site.isBound && !pays(task, site, built, segment, sharers)) {
+    for (auto [site, segment, area] :
+         llvm::zip(task.sites, thread.segments, areasOf(thread, built, technology)))
+      if (site.isBound && !pays(task, site, segment, area)) {
         site.restraint = static_cast<Restraint>(llvm::to_underlying(site.restraint) + 1);
         isSettled = false;
       }
@@ -329,8 +317,9 @@ void Planner::run() {
   tradeoff.emplace(*plain, technology);
   for (auto [task, thread, measured] : llvm::zip(tasks, threads, timed)) {
     task.plain = &measured;
-    for (const auto &[source, segment] : llvm::zip(thread.segments, measured.segments))
-      task.sites.push_back({&source, &segment});
+    for (const auto &[source, segment, area] :
+         llvm::zip(thread.segments, measured.segments, areasOf(measured, *plain, technology)))
+      task.sites.push_back({&source, &segment, area});
   }
   const auto isBound = [](const Task &task) {
     return llvm::any_of(task.sites, std::mem_fn(&Site::isBound));
