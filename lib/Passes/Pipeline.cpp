@@ -38,6 +38,7 @@ constexpr Pass optimizations[] = {
     {"unroll", unrollLoops, false, Phase::Source, Phase::Unrolled},
     // Only now is it known which member of an array of streams is meant.
     {"drain-members", drainStreams},
+    {"periodic-statics", foldPeriodicStatics, inference},
     // A subscript that only seems to vary would reach every bank.
     {"constant-variables", foldConstantVariables},
     // Later passes compare subscripts dimension by dimension.
@@ -109,6 +110,8 @@ constexpr Pass lowerings[] = {
     // A comparison can be split where a minimum cannot.
     {"lower-extrema", lowerExtrema},
     {"split-slow", splitSlowOperations},
+    // Narrowing would part a variable from the static that it stands for.
+    {"mask-lines", maskDelayLines},
     // Nothing may come between the loops that it joins.
     {"side-by-side", runSideBySide},
 };

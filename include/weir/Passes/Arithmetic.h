@@ -22,8 +22,8 @@ void mergeBranches(Kernel &kernel, PassContext &context);
 ///     %z = 3 * %a + 3 * %b + %c      %y = add %s, (shl %s, 2)
 ///                                    %z = add (sub (shl %s, 2), %s), %c
 ///
-/// It leaves matrices on a recurrence, in a loop that asks for an II above 1, and of more than
-/// 8,192 entries.
+/// A matrix of more than 8,192 entries keeps its lanes, which pick from the multiples of each
+/// input. One on a recurrence, or in a loop that asks for an II above 1, stays as it is.
 void buildAdderGraphs(Kernel &kernel, PassContext &context);
 
 /// Puts products, and their sums across lanes, on cascades of DSP blocks. Narrow products that
@@ -66,5 +66,9 @@ void mergeAdders(Kernel &kernel, PassContext &context);
 
 /// Cuts each addition, comparison and shift that cannot finish within a cycle into pieces that can.
 void splitSlowOperations(Kernel &kernel, PassContext &context);
+
+/// Spares a long delay line its clearing, so that it fits shift-register LUTs. The line keeps its
+/// words from call to call, and each tap reads as the first value until a new word has reached it.
+void maskDelayLines(Kernel &kernel, PassContext &context);
 
 } // namespace weir

@@ -28,6 +28,10 @@ void boundVariables(Kernel &kernel, PassContext &context);
 ///     %v = variable 0 then (%v == 0 ? 0 : %v + 1)       0
 void foldConstantVariables(Kernel &kernel, PassContext &context);
 
+/// Starts a static counter at its first value in each call, if every call leaves it there, as one
+/// that counts the columns of whole rows does. The rates and cycles that it decides are then known.
+void foldPeriodicStatics(Kernel &kernel, PassContext &context);
+
 /// Turns a product of an outer loop's iteration number and a value that the loop does not change
 /// into a running sum, where that saves a DSP block. In an innermost loop the sum would be a
 /// recurrence, which might raise the II.

@@ -63,9 +63,26 @@ void applyBinding(const Pragma &pragma, Body &body) {
   }
 }
 
+/// A pipeline whose pragma names no II takes the longest that a function in it asks for, which is
+/// how a library says that its operators should take turns.
+void adoptIntervals(Kernel &kernel) {
+  const auto adopt = [](const Pragma *own, const Pragmas &callees, std::optional<unsigned> &ii) {
+    if (own == nullptr || own->find("ii") != nullptr || own->has("off"))
+      return;
+    for (const Pragma *callee : callees)
+      if (callee->name == "pipeline" && numberOf(*callee, "ii") > ii.value_or(1))
+        ii = numberOf(*callee, "ii");
+  };
+  for (LoopInfo &info : kernel.loopInfos)
+    adopt(info.pipelinePragma, info.pragmas, info.requestedII);
+  if (kernel.calls != nullptr)
+    adopt(kernel.pipelinePragma, kernel.calls->pragmas, kernel.requestedII);
+}
+
 } // namespace
 
 void constrainOperations(Lifting &lifting, const Importer &importer, PragmaLog &log) {
+  adoptIntervals(log.kernel);
   unsigned scope = 0;
   for (llvm::CallInst *call : findMarkers(lifting.top, Marker::Pragma)) {
     const PragmaUse use(lifting.program, *call);

@@ -23,30 +23,6 @@ bool isAddition(const Op &op) {
 
 const Op &unextended(const Op &op) { return isExtension(op) ? unextended(*op.operands[0]) : op; }
 
-/// Whether each instance is known: a function of lane indices, or a table's word at one.
-bool isKnown(const Op &op) {
-  const Op &value = unextended(op);
-  return value.isStatic || (value.is(Opcode::Load) && value.memory->role == Memory::Role::Rom &&
-                            !value.memory->contents.empty() &&
-                            llvm::all_of(value.operands, std::mem_fn(&Op::isStatic)));
-}
-
-llvm::APInt knownValue(const Op &op, const Point &point) {
-  if (op.isStatic) {
-    llvm::SmallVector<unsigned> indices;
-    for (const Lane *lane : op.lanes)
-      indices.push_back(point.at(lane->id));
-    return evaluateStatic(op, indices);
-  }
-  if (isExtension(op))
-    return evaluate(op.opcode, op.type, knownValue(*op.operands[0], point));
-  uint64_t address = 0;
-  for (const auto &[subscript, dimension] : llvm::zip(op.operands, op.memory->dimensions))
-    address = (address * dimension.size) +
-              knownValue(*subscript, point).getLimitedValue(dimension.size - 1);
-  return op.memory->contents.get(address);
-}
-
 /// The operand that decides, in each instance, what multiple of the others an operation is.
 const Op *deciderOf(const Op &op) {
   if (op.is(Opcode::Mul))
@@ -222,6 +198,29 @@ std::optional<LinearSum> SumReader::read() {
 }
 
 } // namespace
+
+bool isKnown(const Op &op) {
+  const Op &value = unextended(op);
+  return value.isStatic || (value.is(Opcode::Load) && value.memory->role == Memory::Role::Rom &&
+                            !value.memory->contents.empty() &&
+                            llvm::all_of(value.operands, std::mem_fn(&Op::isStatic)));
+}
+
+llvm::APInt knownValue(const Op &op, const Point &point) {
+  if (op.isStatic) {
+    llvm::SmallVector<unsigned> indices;
+    for (const Lane *lane : op.lanes)
+      indices.push_back(point.at(lane->id));
+    return evaluateStatic(op, indices);
+  }
+  if (isExtension(op))
+    return evaluate(op.opcode, op.type, knownValue(*op.operands[0], point));
+  uint64_t address = 0;
+  for (const auto &[subscript, dimension] : llvm::zip(op.operands, op.memory->dimensions))
+    address = (address * dimension.size) +
+              knownValue(*subscript, point).getLimitedValue(dimension.size - 1);
+  return op.memory->contents.get(address);
+}
 
 std::vector<LinearSum> findLinearSums(const Region &region, llvm::ArrayRef<unsigned> uses,
                                       const Technology &technology) {

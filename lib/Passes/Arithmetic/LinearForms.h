@@ -11,6 +11,11 @@ namespace weir::arithmetic {
 /// An index along each of some lanes, by their ids.
 using Point = std::map<unsigned, unsigned>;
 
+/// Whether each instance is known: a function of lane indices, or a table's word at one.
+bool isKnown(const Op &op);
+/// One of them. `point` covers its lanes.
+llvm::APInt knownValue(const Op &op, const Point &point);
+
 /// One instance of a value that is not taken apart, read as a number of so many bits. It still
 /// varies along the lanes that `point` leaves out.
 struct Atom {

@@ -1,5 +1,6 @@
 #include "AdderGraph.h"
 #include "LinearForms.h"
+#include "Multiples.h"
 #include "Recurrence.h"
 #include "Terms.h"
 #include "weir/Graph/Rewriter.h"
@@ -104,6 +105,9 @@ public:
   MatrixBuilder(Kernel &target, const Technology &technology) : Rewriter(target) {
     const std::vector<unsigned> uses = countUses(*kernel.body);
     const auto plan = [&](const Region &region, const Loop *loop) {
+      for (const Op *op : region)
+        if (suitsMultiples(*op) && !(loop && feeds(*op, op, *loop)))
+          picked.insert(op);
       for (Product &product : groupSums(findLinearSums(region, uses, technology), *kernel.body)) {
         product.loop = loop;
         if (solve(product, *kernel.body))
@@ -121,7 +125,7 @@ public:
     });
   }
 
-  bool hasWork() const { return !products.empty(); }
+  bool hasWork() const { return !products.empty() || !picked.empty(); }
 
 private:
   struct Place {
@@ -182,6 +186,8 @@ private:
   }
 
   Op *rewrite(Op &old) override {
+    if (picked.contains(&old))
+      return pickMultiples(build, old, [&](Op *operand) { return map(operand); });
     const auto found = places.find(&old);
     if (found == places.end())
       return copy(old);
@@ -199,6 +205,8 @@ private:
   }
 
   std::deque<Product> products;
+  /// Products with too many lanes for a graph. Any that are in one after all are left unused.
+  OpSet picked;
   llvm::DenseMap<const Op *, Place> places;
 };
 

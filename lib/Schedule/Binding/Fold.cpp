@@ -1,6 +1,7 @@
 #include "Fold.h"
 
 #include "Cores.h"
+#include "Passes/Arithmetic/LinearForms.h"
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Target/Technology.h"
@@ -43,6 +44,7 @@ private:
   Op *rewrite(Op &old) override;
   Op *assemble(Job &job, size_t level);
   Op *join(const Cut &cut, llvm::ArrayRef<Op *> parts);
+  Op *slice(const Job &job, Op &operand);
   Op *piece(const Job &job);
   Op *sum(const Job &job, Op *product);
   Op *isWithin(const Cut &cut) {
@@ -53,12 +55,25 @@ private:
   std::vector<unsigned> uses;
 };
 
+/// A single word of a table becomes a constant.
+Op *Folder::slice(const Job &job, Op &operand) {
+  Op *value = map(&operand);
+  arithmetic::Point point;
+  for (const Cut &cut : job.cuts) {
+    Op *index = build.select(isWithin(cut), cut.index, build.constant(32, 0));
+    value = build.pick(cut.lane, value, index);
+    if (index->asConstant() && operand.variesAlong(cut.lane))
+      point[cut.lane->id] = *index->asConstant();
+  }
+  return point.size() == operand.lanes.size() && arithmetic::isKnown(operand)
+             ? build.constant(arithmetic::knownValue(operand, point), operand.type.isFloat)
+             : value;
+}
+
 Op *Folder::piece(const Job &job) {
   Op op = prototypeOf(job.op);
-  for (Op *&operand : op.operands)
-    for (const Cut &cut : job.cuts)
-      operand = build.pick(cut.lane, operand,
-                           build.select(isWithin(cut), cut.index, build.constant(32, 0)));
+  for (auto [operand, old] : llvm::zip(op.operands, job.op.operands))
+    operand = slice(job, *old);
   if (!job.cuts.empty())
     op.range = {};
   if (job.fold.core == 0)

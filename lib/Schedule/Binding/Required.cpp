@@ -1,5 +1,6 @@
 #include "Planner.h"
 
+#include "Passes/Arithmetic/LinearForms.h"
 #include "weir/Graph/Constraints.h"
 #include "weir/Graph/Pragmas.h"
 #include "weir/Target/Timing.h"
@@ -88,7 +89,7 @@ void bindRequired(Kernel &kernel, CoreLibrary &library, const Device &device) {
   for (const Pool &pool : exceededPools(kernel, device))
     for (const auto &[op, ii] : pool.ops)
       if (op->is(Opcode::Mul) && llvm::any_of(op->operands, [](const Op *factor) {
-            return factor->isStatic && !factor->lanes.empty();
+            return arithmetic::isKnown(*factor) && !factor->lanes.empty();
           }))
         folds[op->id] = intoInstances(*op);
   foldOperations(kernel, folds);
