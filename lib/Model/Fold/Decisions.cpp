@@ -51,7 +51,6 @@ void Folder::foldArgmax(const Node &node) {
       {.kind = Kind::Argmax, .inputs = {x.layer}, .frame = frame, .ranges = {{0, channels - 1}}});
   const ValueId output = node.outputs.back();
   signals[output] = {layer, graph.values[output].shape, traverse({{frame.pixels(), 1}})};
-  tolerances[output] = 0;
 }
 
 Signal Folder::foldSoftmax(const Node &node) {
@@ -80,7 +79,7 @@ Signal Folder::foldSoftmax(const Node &node) {
     ++shift;
   const double distances = std::min(std::ceil(vanishingExponent / unit),
                                     static_cast<double>((type.high - type.low) >> shift));
-  const auto fine = std::bit_ceil(static_cast<uint64_t>(std::sqrt(distances)) + 1);
+  const auto fine = std::bit_ceil(static_cast<uint64_t>(std::sqrt(distances)) + 2);
   Layer layer{.kind = Kind::Softmax,
               .inputs = {x.layer},
               .frame = frame,
@@ -89,9 +88,9 @@ Signal Folder::foldSoftmax(const Node &node) {
   const auto entry = [&](uint64_t distance) {
     return toInteger(exponentialOne * std::exp(-unit * static_cast<double>(distance)));
   };
-  layer.weights.columns = fine + 1;
+  layer.weights.columns = fine;
   for (const uint64_t stride : {fine, uint64_t{1}})
-    for (uint64_t index = 0; index <= fine; ++index)
+    for (uint64_t index = 0; index < fine; ++index)
       layer.weights.data.push_back(entry(index * stride));
   // Each exponential is off by up to two units, and each logit by what was cut from it.
   tolerances[node.outputs.front()] = (static_cast<double>((2 * channels) + 4) / exponentialOne) +
@@ -99,6 +98,35 @@ Signal Folder::foldSoftmax(const Node &node) {
   x.layer = add(std::move(layer));
   x.function = {{Step::affine(1.0 / softmaxOne, 0)}};
   return x;
+}
+
+/// Only a softmax is approximated within the graph, so only a few nodes may follow one.
+void Folder::passTolerance(const Node &node) {
+  double tolerance = 0;
+  for (const ValueId input : node.inputs)
+    if (tolerances.contains(input))
+      tolerance = std::max(tolerance, tolerances[input]);
+  if (tolerance == 0)
+    return;
+  const auto scale = [&](bool isLargest) {
+    const size_t input = node.op == "Mul" && constantOf(node.inputs[0]) != nullptr ? 0 : 1;
+    const auto [least, most] = std::ranges::minmax(constant(node, input).data, {},
+                                                   [](double each) { return std::abs(each); });
+    return std::abs(isLargest ? most : least);
+  };
+  if (node.op == "QuantizeLinear")
+    tolerance = std::floor(tolerance / scale(false)) + 1;
+  else if (node.op == "Quant" && !isBipolar(node))
+    tolerance += scale(true);
+  else if (node.op == "DequantizeLinear" || node.op == "Mul")
+    tolerance *= scale(true);
+  else if (!llvm::is_contained({"Identity", "Reshape", "Transpose", "Slice", "Split", "Gather",
+                                "Concat", "Clip", "Relu"},
+                               node.op))
+    refuseOperator("follows a softmax, which the kernel only approximates",
+                   "end the model at the softmax, or take ArgMax straight after it");
+  for (const ValueId output : node.outputs)
+    tolerances[output] = tolerance;
 }
 
 } // namespace weir::model::fold

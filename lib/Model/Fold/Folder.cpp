@@ -123,12 +123,12 @@ Network Folder::run() {
     if (isDone)
       continue;
     origin = node.name.empty() ? graph.values[node.outputs.front()].name : node.name;
-    blame(graph.describe(node), [&] { foldNode(node); });
+    blame(graph.describe(node), [&] {
+      passTolerance(node);
+      foldNode(node);
+    });
     // Only what a later node or an output reads is kept.
     for (const ValueId input : node.inputs) {
-      if (tolerances.contains(input))
-        for (const ValueId output : node.outputs)
-          tolerances.try_emplace(output, tolerances[input]);
       if (readers[input].back() == &node) {
         constants.erase(input);
         signals.erase(input);

@@ -68,6 +68,7 @@ private:
   // Decisions.cpp
   void foldArgmax(const Node &node);
   Signal foldSoftmax(const Node &node);
+  void passTolerance(const Node &node);
 
   const Graph &graph;
   Diagnostics &diagnostics;

@@ -16,16 +16,6 @@ Axes permuted(const Shape &shape, llvm::ArrayRef<int64_t> permutation) {
   return axes;
 }
 
-/// The elements at `places` along one axis.
-Integers along(const Shape &shape, size_t axis, llvm::ArrayRef<int64_t> places) {
-  const int64_t run = stridesOf(shape)[axis];
-  Integers indices;
-  for (int64_t start = 0; start < elementsOf(shape); start += shape[axis] * run)
-    for (const int64_t place : places)
-      llvm::append_range(indices, llvm::seq(start + (place * run), start + ((place + 1) * run)));
-  return indices;
-}
-
 Integers blockSources(const Node &node, const Shape &in) {
   const int64_t block = node.integer("blocksize");
   if (node.op == "SpaceToDepth")
@@ -90,6 +80,15 @@ Integers withAxisLast(const Shape &shape, size_t axis) {
   permutation.erase(permutation.begin() + static_cast<ptrdiff_t>(axis));
   permutation.push_back(static_cast<int64_t>(axis));
   return traverse(permuted(shape, permutation));
+}
+
+Integers along(const Shape &shape, size_t axis, llvm::ArrayRef<int64_t> places) {
+  const int64_t run = stridesOf(shape)[axis];
+  Integers indices;
+  for (int64_t start = 0; start < elementsOf(shape); start += shape[axis] * run)
+    for (const int64_t place : places)
+      llvm::append_range(indices, llvm::seq(start + (place * run), start + ((place + 1) * run)));
+  return indices;
 }
 
 Integers broadcast(const Shape &from, const Shape &to) {

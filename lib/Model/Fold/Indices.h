@@ -9,6 +9,8 @@ namespace weir::model::fold {
 using Axes = std::vector<StreamPort::Axis>;
 
 Integers stridesOf(const Shape &shape);
+/// The elements at `places` along one axis.
+Integers along(const Shape &shape, size_t axis, llvm::ArrayRef<int64_t> places);
 /// What a nest of loops visits.
 Integers traverse(const Axes &axes, int64_t start = 0);
 /// The nest that visits `order`, with as few loops as will do.

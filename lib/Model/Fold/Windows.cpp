@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
 
 #include <numeric>
 
@@ -147,10 +148,29 @@ Signal Folder::foldPad(const Node &node) {
   const Integers pads = node.integers("pads");
   const Shape &shape = shapeOf(node);
   const size_t rank = shape.size();
-  const Frame in = arrangeImage(x);
-  if (node.text("mode") != "constant" || pads[0] != 0 || pads[1] != 0 || shape[1] != in.channels)
-    refuseOperator("pads the channels, or pads with other than a constant",
-                   "pad only the rows and columns, in the mode 'constant'");
+  if (node.text("mode") != "constant" || rank < 2 || pads[0] != 0 || pads[rank] != 0)
+    refuseOperator("pads the batch, or pads with other than a constant",
+                   "pad only the channels, rows and columns, in the mode 'constant'");
+  if (pads[1] != 0 || pads[rank + 1] != 0) {
+    // New channels repeat their neighbour, at a scale of zero.
+    Shape wider = x.shape;
+    wider[1] = shape[1];
+    Integers channels;
+    Tensor kept{.shape = Shape(rank - 1, 1)};
+    kept.shape[0] = shape[1];
+    Tensor fills = kept;
+    for (int64_t channel = -pads[1]; channel < shape[1] - pads[1]; ++channel) {
+      channels.push_back(std::clamp<int64_t>(channel, 0, x.shape[1] - 1));
+      kept.data.push_back(channels.back() == channel ? 1 : 0);
+      fills.data.push_back(channels.back() == channel ? 0 : node.number("value"));
+    }
+    gather(x, along(x.shape, 1, channels), wider);
+    x.function.append({Step::Kind::Affine, bind(x, kept), bind(x, fills)});
+  }
+  if (llvm::all_of(llvm::seq<size_t>(2, rank),
+                   [&](size_t axis) { return pads[axis] == 0 && pads[axis + rank] == 0; }))
+    return x;
+  arrangeImage(x);
   Layer layer{.frame = frameOf(shape), .across = {1, 1, pads[rank - 1], pads.back()}};
   if (rank == 4)
     layer.down = {1, 1, pads[2], pads[6]};
