@@ -39,7 +39,7 @@ concept HasFields = requires { Fields<T>::names; };
 WEIR_FIELDS(Kernel, (name, ports, pragmas, memories, channels, loopInfos, taskInfos, lanes, body),
             location, namespaces, symbol, typeDefinitions, sourceFiles, control, controlBundle,
             hasLowReset, resetsStatics, pipelinePragma, requestedII, reductions, floatAddLatency,
-            calls, topPragmas, overruns, cores);
+            calls, topPragmas, overruns, cores, frameCount);
 WEIR_FIELDS(Pragma, (name), options, location, settings, variable, problem, isOwn);
 WEIR_FIELDS(Pragma::Option, (), key, value, text);
 WEIR_FIELDS(Port, (name), rtlName, location, declaration, passing, protocol, element, shape, isRead,

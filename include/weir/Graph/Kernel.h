@@ -218,6 +218,9 @@ struct Kernel {
   /// one. A condition holds for the arguments that make all of its extents non-negative.
   std::vector<std::vector<Extent>> overruns;
   std::vector<Core> cores;
+  /// The name of the argument that counts frames, if every task is a loop over those and moves its
+  /// words alike in each, whatever the data.
+  std::string frameCount;
 
   /// Arguments in order, then the result if there is one.
   std::deque<Port> ports;
