@@ -22,8 +22,6 @@ constexpr double leastGain = 1.05;
 /// A nest must promise to save this share of the cycles that remain. Unrolling takes much area.
 constexpr double leastCheapShare = 0.02;
 constexpr double leastUnrolledShare = 1.0 / 3;
-/// A design that is N times faster may be N squared times larger, times this.
-constexpr double areaSlack = 4;
 /// Without inference, a larger kernel mostly waits for its RAMs, and is slow to schedule.
 constexpr size_t mostRebuiltOperations = 2000;
 
@@ -32,6 +30,14 @@ double areaOf(const Design &design, const Device &device) {
   const Resources used = estimateResources(*design.netlist, device);
   return static_cast<double>(used.lut + 1) +
          (lutsPerBlock * static_cast<double>(used.dsp + used.bram));
+}
+
+/// A design that is N times faster may be N squared times larger, and a small one more than that.
+double mostArea(double before, double gain) {
+  constexpr double slack = 4;
+  constexpr double smallDesign = 32'000;
+  const double earned = gain * gain * before;
+  return std::max(earned, std::min(slack * earned, before + smallDesign));
 }
 
 bool warnsAnew(const Diagnostics &other, const Diagnostics &best) {
@@ -154,8 +160,8 @@ private:
   bool adopt(std::optional<Candidate> other) {
     const double cycles = other ? counter.cyclesOf(*other->design.rtl) : 0;
     const double gain = cycles != 0 ? bestCycles() / cycles : 0;
-    if (gain < leastGain || areaOf(other->design, options.device) >
-                                areaSlack * gain * gain * areaOf(best.design, options.device))
+    if (gain < leastGain ||
+        areaOf(other->design, options.device) > mostArea(areaOf(best.design, options.device), gain))
       return false;
     best = std::move(*other);
     knownCycles = cycles;

@@ -9,6 +9,7 @@
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
 
 #include <numeric>
 
@@ -178,6 +179,17 @@ private:
     for (size_t place = 0; place < region.size(); ++place) {
       after = std::max(after, (phases[place] + 1) & ~1U);
       latest[place] = isBarrier(place) || readsBus(*region[place]) ? phases[place] : after;
+    }
+    // A run that only sets up the next loop costs no cycle if all of it can join an earlier one.
+    for (size_t first = 0, end = 0; end < region.size(); ++end) {
+      if (!isBarrier(end))
+        continue;
+      const auto run = llvm::seq(std::exchange(first, end + 1), end);
+      if (llvm::all_of(run, [&](size_t place) {
+            return !region[place]->isEffect() && phases[place] < latest[place];
+          }))
+        for (const size_t place : run)
+          latest[place] = phases[place];
     }
     for (const Edge &edge : llvm::reverse(edges))
       if (!isBarrier(edge.from))
