@@ -68,15 +68,16 @@ double busPressure(const Kernel &scheduled) {
 /// Whether some pipeline misses its II, or spends much of its time filling.
 bool losesCycles(const Kernel &scheduled) {
   constexpr uint64_t tripsPerStage = 8;
+  constexpr uint64_t shallow = 4;
   bool loses = false;
   walkNested(scheduled.body->top, [&](const Op &op, llvm::ArrayRef<Loop *> around) {
     if (!op.is(Opcode::Loop) || !op.loop->isInnermost())
       return;
     const Schedule::Pipeline &pipeline = scheduled.schedule()[*op.loop->info];
-    const bool isBrief =
-        op.loop->info->knownTrips.value_or(UINT64_MAX) < tripsPerStage * (pipeline.depth + 1);
-    loses |= !pipeline.limit.empty() ||
-             (isBrief && (!around.empty() || pipeline.depth >= tripsPerStage));
+    const uint64_t trips = op.loop->info->knownTrips.value_or(UINT64_MAX);
+    const bool fills = around.empty() ? pipeline.depth > shallow + (trips / 20)
+                                      : trips < tripsPerStage * (pipeline.depth + 1);
+    loses |= fills || !pipeline.limit.empty();
   });
   return loses;
 }
