@@ -163,18 +163,18 @@ Estimate Structure::join(const Group &group, const Estimate &a, const Estimate &
   Estimate both{std::max(a.cycles, b.cycles) + (exposed * std::min(a.cycles, b.cycles)), a.cost};
   both.cost.add(b.cost);
   if (group.kind != Group::Kind::Sequence) {
-    both.cost.sharableLut = both.cost.sharableDsp = 0;
+    both.cost.scaleShares(0);
     return both;
   }
-  const auto share = [](double &all, double &sharable, double first, double second, double ratio) {
-    const auto [fewer, more] = std::minmax(first, second);
-    all -= fewer * ratio >= more ? fewer : 0;
-    sharable = more;
-  };
   // A few operators are not worth multiplexers in front of many.
-  const double ratio = a.cost.sharableLut > 0 ? 8 : 3;
-  share(both.cost.lut, both.cost.sharableLut, a.cost.sharableLut, b.cost.sharableLut, ratio);
-  share(both.cost.dsp, both.cost.sharableDsp, a.cost.sharableDsp, b.cost.sharableDsp, ratio);
+  const auto share = [&](double &all, double Cost::*part, double ratio) {
+    const auto [fewer, more] = std::minmax(a.cost.*part, b.cost.*part);
+    all -= fewer * ratio >= more ? fewer : 0;
+    both.cost.*part = more;
+  };
+  share(both.cost.lut, &Cost::floatLut, 8);
+  share(both.cost.dsp, &Cost::floatDsp, 8);
+  share(both.cost.dsp, &Cost::integerDsp, 3);
   return both;
 }
 

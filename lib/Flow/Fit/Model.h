@@ -11,16 +11,25 @@ namespace weir::fit {
 struct Cost {
   double lut = 0;
   double dsp = 0;
-  /// The parts of those that a nest before or after it could use too.
-  double sharableLut = 0;
-  double sharableDsp = 0;
+  /// The parts of those that a nest before or after it could use too: the logic and the blocks of
+  /// floating-point operators, and the blocks of integer products.
+  double floatLut = 0;
+  double floatDsp = 0;
+  double integerDsp = 0;
 
   bool operator==(const Cost &) const = default;
   void add(const Cost &other, double times = 1) {
     lut += other.lut * times;
     dsp += other.dsp * times;
-    sharableLut += other.sharableLut * times;
-    sharableDsp += other.sharableDsp * times;
+    floatLut += other.floatLut * times;
+    floatDsp += other.floatDsp * times;
+    integerDsp += other.integerDsp * times;
+  }
+
+  void scaleShares(double ratio) {
+    floatLut *= ratio;
+    floatDsp *= ratio;
+    integerDsp *= ratio;
   }
 };
 
@@ -80,7 +89,7 @@ struct NestModel {
     uint32_t beat = 1;
     /// It surely reaches every element.
     bool isWhole = false;
-    /// A store of an array that the nest touches elsewhere too.
+    /// The nest touches the array elsewhere too.
     bool isRevisited = false;
     double width = 1;
     size_t level = 0;
@@ -103,6 +112,8 @@ struct NestModel {
     LoopMask across = 0;
     uint32_t packing = 0;
     Cost cost;
+    /// As lowering leaves them.
+    double operations = 1;
 
     bool operator==(const Work &) const = default;
   };

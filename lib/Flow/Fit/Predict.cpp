@@ -18,10 +18,14 @@ constexpr double mostStreamedLanes = 1024;
 constexpr uint64_t mostWindowTrips = 16;
 /// A product with a constant is a few shifts and additions.
 constexpr double lutsToScale = 12;
+/// Symbolic lanes cost no compile time, but copies do.
+constexpr double mostCopiedOperations = 10'000;
 /// To take a product out of a DSP block that holds several.
 constexpr double lutsToUnpack = 4;
 /// From the request of a burst to its first beat.
 constexpr double busLatency = 64;
+/// For the aligner, and in place of the block RAMs of the queue.
+constexpr double lutsABusBit = 12;
 /// The banking pass serves more lanes than this one by one, if their banks rotate.
 constexpr double mostRotatedLanes = 64;
 
@@ -44,14 +48,28 @@ public:
   }
 
   std::optional<Prediction> run() {
-    for (const auto [place, level] : llvm::enumerate(nest.levels))
-      if (lanes[place] > 1 && level.fixedLanes == 0 && !level.takesAnyLanes &&
-          (rolled & inside(place)) != 0)
+    LoopMask copied = 0;
+    for (const auto [place, level] : llvm::enumerate(nest.levels)) {
+      if (lanes[place] == 1 || level.fixedLanes != 0)
+        continue;
+      if (!level.takesAnyLanes && (rolled & inside(place)) != 0)
         return std::nullopt;
+      const LoopMask own = LoopMask{1} << place;
+      copied |= !level.takesAnyLanes || ((own | inside(place)) & ~windows) == 0 ? own : 0;
+    }
     computing = cyclesOf(0) + nest.depth;
     result.cycles = result.linkedCycles = computing;
-    for (const NestModel::Work &work : nest.work)
-      result.cost.add(costOf(work));
+    double operations = 0;
+    for (const NestModel::Work &work : nest.work) {
+      const double copies = lanesAlong(work.varies & copied);
+      Cost cost = costOf(work);
+      // Operators are shared copy by copy.
+      cost.scaleShares(1 / copies);
+      result.cost.add(cost);
+      operations += (copies - 1) * work.operations;
+    }
+    if (operations > mostCopiedOperations)
+      return std::nullopt;
     for (const auto [place, access] : llvm::enumerate(nest.accesses))
       if (!serve(access, static_cast<int>(place)))
         return std::nullopt;
@@ -218,11 +236,16 @@ private:
     result.cost.lut +=
         words * (access.isPort && access.medium == Medium::Banks ? 2 : access.width / 2);
     if (access.medium == Medium::Bus && access.beat > 1 && words > 1) {
-      const bool bursts = neighboursOf(access) == words &&
-                          std::has_single_bit(lround(words) * 1UL) &&
-                          (rolled & inside(access.level)) == 0;
+      const LoopMask around = nest.levels[access.level].path & rolled;
+      const size_t pipeline = std::bit_width(around | 1U) - 1;
+      // What is touched again goes through a buffer, which is one element wide.
+      const bool bursts = !access.isRevisited && around != 0 &&
+                          (access.varies & around) == around && (rolled & inside(pipeline)) == 0 &&
+                          neighboursOf(access) == words &&
+                          access.steps.back()[pipeline] * lanes[pipeline] == words &&
+                          std::has_single_bit(static_cast<uint64_t>(words));
       bound((runs * std::ceil(words / access.beat)) + busLatency, place);
-      result.cost.lut += 2 * words * access.width;
+      result.cost.lut += lutsABusBit * words * access.width;
       return bursts && words <= access.beat;
     }
     if (access.medium == Medium::Stream || (access.medium == Medium::Bus && isOrdered)) {

@@ -6,6 +6,7 @@
 #include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Polynomial.h"
 #include "weir/Graph/Pragmas.h"
+#include "weir/Passes/Bursts.h"
 #include "weir/Target/Technology.h"
 
 #include <fmt/format.h>
@@ -19,6 +20,7 @@ using Medium = NestModel::Access::Medium;
 
 /// A wider range says more of a count's type than of its use.
 constexpr Wide mostTrustedTrips = 1 << 14;
+constexpr double operationsOfFloat = 150;
 constexpr uint64_t mostChainedCopies = 64;
 /// Flattening wants a slow update of a memory to come round no sooner than this.
 constexpr double slowMemoryDelay = 12;
@@ -32,8 +34,8 @@ double delayOf(const Op &op) {
   return op.is(Opcode::FDiv) || op.is(Opcode::FSqrt) || !op.type.isFloat ? 16 : 6;
 }
 
-/// An operator that loops in sequence can share, at about a LUT for each bit of its operands.
-Cost unitFor(const Op &op, double luts, double blocks = 0) {
+/// Sharing an operator costs about a LUT for each bit of its operands.
+Cost floatUnit(const Op &op, double luts, double blocks = 0) {
   return {luts, blocks, std::max(luts - (2.0 * op.width()), 0.0), blocks};
 }
 
@@ -57,7 +59,7 @@ uint32_t packingOf(const Op &op, const Technology &technology) {
 
 uint32_t beatOf(const Memory &memory) {
   return memory.port && memory.port->protocol == Protocol::AxiMaster
-             ? std::max(memory.port->maxBeatBits / memory.element.width, 1U)
+             ? mostElementsPerBeat(*memory.port)
              : 1;
 }
 
@@ -78,8 +80,8 @@ Cost costOf(const Op &op, const Technology &technology) {
   if (op.type.isFloat && isSlow(op) && !op.isEffect()) {
     const double scale = op.width() == 64 ? 3 : 1;
     if (op.is(Opcode::FMul))
-      return unitFor(op, 400 * scale, technology.dspWide == 0 ? 0 : 2 * scale * scale);
-    return unitFor(op, (op.is(Opcode::FDiv) || op.is(Opcode::FSqrt) ? 1500 : 550) * scale);
+      return floatUnit(op, 400 * scale, technology.dspWide == 0 ? 0 : 2 * scale * scale);
+    return floatUnit(op, (op.is(Opcode::FDiv) || op.is(Opcode::FSqrt) ? 1500 : 550) * scale);
   }
   if (op.is(Opcode::Mul)) {
     if (op.operands[1]->is(Opcode::Constant))
@@ -87,7 +89,7 @@ Cost costOf(const Op &op, const Technology &technology) {
     const double blocks = dspBlocksOf(op, technology);
     const double bitProducts =
         1.0 * significanceOf(*op.operands[0]).bits * significanceOf(*op.operands[1]).bits;
-    return unitFor(op, blocks != 0 ? 0 : bitProducts, blocks);
+    return {.lut = blocks != 0 ? 0 : bitProducts, .dsp = blocks, .integerDsp = blocks};
   }
   if (op.opcode >= Opcode::UDiv && op.opcode <= Opcode::SRem)
     return {op.operands[1]->is(Opcode::Constant) ? 3 * bits : bits * bits};
@@ -146,6 +148,7 @@ public:
         if (work.packing != 0)
           work.across = maskOf(*op->operands[0], level) ^ maskOf(*op->operands[1], level);
         work.cost = costOf(*op, technology);
+        work.operations = op->type.isFloat && isCostly(*op) ? operationsOfFloat : 1;
         add(work);
         nest.depth = std::max(nest.depth, 6 + (3 * delayOf(*op)));
         if (op->isAccess() && !op->memory->dimensions.empty())
@@ -160,10 +163,10 @@ private:
     const auto like = llvm::find_if(nest.work, [&](const NestModel::Work &each) {
       return each.varies == work.varies && each.choosers == work.choosers && each.packing == 0;
     });
-    if (work.packing == 0 && like != nest.work.end())
-      like->cost.add(work.cost);
-    else
-      nest.work.push_back(work);
+    if (work.packing != 0 || like == nest.work.end())
+      return nest.work.push_back(work);
+    like->cost.add(work.cost);
+    like->operations += work.operations;
   }
 
   LoopMask maskOf(const Op &op, size_t level) const {
@@ -310,7 +313,7 @@ private:
     access.isWhole = reached >= access.elements && op.predicate->isAllOnes();
     if (access.irregular == 0 && (span < access.elements || span >= nominalFrames))
       access.elements = span;
-    access.isRevisited = op.is(Opcode::Store) && accessesOf(loops.front()->body, memory).size() > 1;
+    access.isRevisited = accessesOf(loops.front()->body, memory).size() > 1;
     access.steps.push_back(std::move(address));
     // Each lane has a copy of an array that is private to it.
     if (!memory.port && memory.role == Memory::Role::Array && access.link < 0)

@@ -23,7 +23,7 @@ constexpr size_t operationsBuilt = 12'000;
 /// The plans of a front that are refined, from the best on.
 constexpr size_t mostStarts = 3;
 /// The model's figures for a structure that has not been built may be this much too high.
-constexpr double optimism = 0.7;
+constexpr double optimism = 0.85;
 /// A candidate is built only if it promises to gain this share.
 constexpr double leastGain = 0.01;
 /// A nest that is this far from its prediction has met something that the model lacks.
@@ -59,8 +59,10 @@ public:
       knownWarnings.insert(diagnostic.name);
     Diagnostics ignored;
     PassContext surveying = contextFor(ignored);
-    for (Structure &structure : findStructures(kernel, goal, surveying))
-      reconsider(families.emplace_back(Family{std::move(structure)}));
+    for (Structure &structure : findStructures(kernel, goal, surveying)) {
+      std::vector<Plan> front = frontOf(structure, goal);
+      reconsider(families.emplace_back(Family{std::move(structure), std::move(front)}));
+    }
     outcome.trials.emplace_back();
     while (mayGoOn() && tryNext())
       continue;
@@ -100,7 +102,7 @@ private:
     for (const double own : llvm::make_second_range(trial.excesses))
       excess = std::max(excess, own);
     if (const Rank rank = goal.rank(figures, excess); rank <= bestRank) {
-      vainBuilds = rank < bestRank ? 0 : vainBuilds;
+      vainBuilds = rank < wantedRank() ? 0 : vainBuilds;
       bestRank = rank;
       outcome.best = place;
       outcome.design = std::move(design);
@@ -160,8 +162,8 @@ private:
 
   Rank promiseOf(const Family &family, const Plan &plan) const {
     Figures figures = family.structure.figuresOf(plan);
-    for (size_t key = 0; key < figures.size() && family.ratios; ++key)
-      figures[key] *= (*family.ratios)[key];
+    for (size_t key = 0; key < figures.size(); ++key)
+      figures[key] *= (family.ratios ? *family.ratios : guesses)[key];
     Rank rank = goal.rank(figures, family.structure.excessOf(plan.picks));
     if (!family.ratios)
       rank.price += std::log(optimism) * (goal.savesArea ? 1 : 0.1);
@@ -169,11 +171,18 @@ private:
   }
 
   void reconsider(Family &family) const {
-    family.front = frontOf(family.structure, goal);
     family.next.reset();
     family.promise = {HUGE_VAL};
     for (const Plan &plan : family.front)
       family.promise = std::min(family.promise, promiseOf(family, plan));
+  }
+
+  /// What the first design shows of the model's areas is taken to hold for the other families.
+  void guessFrom(const Figures &ratios) {
+    for (const size_t key : {Key::Dsp, Key::Lut, Key::Ff})
+      guesses[key] = key == Key::Dsp ? std::min(ratios[key], 1.0) : std::min(ratios[key], 3.0);
+    for (Family &family : families)
+      reconsider(family);
   }
 
   /// Finds the family's best plan that has not been built.
@@ -195,8 +204,8 @@ private:
     }
   }
 
-  /// False once no candidate promises to be better than the best so far.
-  bool tryNext() {
+  /// What a design must beat to be worth building.
+  Rank wantedRank() const {
     Rank wanted = bestRank;
     if (wanted.crowding > 0)
       wanted.crowding = std::min(wanted.crowding, 1e9) - 1e-9;
@@ -204,14 +213,22 @@ private:
       wanted.lateness -= 1e-9;
     else
       wanted.price -= leastGain;
+    return wanted;
+  }
+
+  /// False once no candidate promises to be better than the best so far.
+  bool tryNext() {
     const auto family = std::ranges::min_element(families, {}, &Family::promise);
-    if (family == families.end() || family->promise >= wanted)
+    if (family == families.end() || family->promise >= wantedRank())
       return false;
     if (!family->next) {
       chooseNext(*family);
       return true;
     }
     build(*family, *family->next);
+    family->front = frontOf(family->structure, goal);
+    if (builds == 1 && family->ratios)
+      guessFrom(*family->ratios);
     reconsider(*family);
     if (family->failures == 3)
       family->promise = {HUGE_VAL};
@@ -344,6 +361,8 @@ private:
   bool isStrict;
   std::set<std::string> knownWarnings;
   std::vector<Family> families;
+  /// The ratios of a family that has not been built.
+  Figures guesses{{1, 1, 1, 1, 1}};
   std::set<Choices> tried;
   size_t builds = 0;
   size_t vainBuilds = 0;

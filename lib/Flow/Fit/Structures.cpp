@@ -9,6 +9,7 @@
 
 #include <bit>
 #include <cmath>
+#include <ranges>
 
 namespace weir::fit {
 namespace {
@@ -116,20 +117,33 @@ public:
 
   std::vector<Structure> run() {
     std::vector<std::pair<Rank, Choices>> ranked;
-    const std::vector<Choices> variants = listVariants();
-    for (const Choices &variant : variants) {
-      if (&variant == &variants.front())
-        survey(variant);
-      const size_t first = &variant == &variants.front() ? 0 : structures.size();
-      Choices applied = survey(goal.isLocal ? variant : withFusions(variant));
-      if (first < structures.size() && !cascades(applied))
-        ranked.emplace_back(bestRankFrom(first), applied);
-      surveyOverlap(applied);
+    // Fusion may change the order in which a nest sweeps a stream or a bus.
+    const bool hasOrderedPort = llvm::any_of(original.ports, [](const Port &port) {
+      return port.memory && !port.memory->dimensions.empty() && port.protocol != Protocol::Memory;
+    });
+    for (const Choices &variant : listVariants()) {
+      const auto propose = [&](const Choices &wanted) {
+        const size_t first = structures.size();
+        const Choices applied = survey(wanted);
+        if (first == structures.size())
+          return;
+        if (!cascades(applied))
+          ranked.emplace_back(bestRankFrom(first), applied);
+        surveyOverlap(applied);
+      };
+      if (structures.empty() || hasOrderedPort)
+        propose(variant);
+      if (!goal.isLocal)
+        propose(withFusions(variant));
     }
     if (goal.isLocal || ranked.empty())
       return std::move(structures);
     // Whole copies may look too large or too slow until they are cut.
-    const Choices mostCopied = ranked.back().second;
+    const Choices mostCopied =
+        std::ranges::max(ranked | std::views::reverse, {}, [](const auto &each) {
+          const auto fuses = [](const auto &loop) { return loop.second.fuses; };
+          return std::pair(each.second.copies.size(), llvm::none_of(each.second.loops, fuses));
+        }).second;
     std::ranges::stable_sort(ranked, {}, &std::pair<Rank, Choices>::first);
     ranked.resize(std::min(ranked.size(), mostBlockedVariants));
     if (!mostCopied.copies.empty() && ranked.front().second != mostCopied)

@@ -173,7 +173,7 @@ private:
   }
 
   /// Makes `memory` a stream, if one nest in each of its tasks uses it and can keep its order.
-  bool stream(const Memory &memory) {
+  bool stream(const Memory &memory, const Op &region) {
     std::vector<std::pair<Nest *, uint32_t>> masks;
     std::set<const Task *> tasks;
     for (const auto [nest, site] : llvm::zip(structure.nests, sites)) {
@@ -182,10 +182,15 @@ private:
       const auto link = llvm::find(site.links, &memory);
       const uint32_t mask =
           nest.streams | (link == site.links.end() ? ~0U : 1U << (link - site.links.begin()));
+      // Unrolling the outermost loop puts any accesses in order, at a price that is never worth it.
+      const auto keepsOrder = [&](const Option &each) {
+        return (each.ordered & mask) == mask &&
+               (each.lanes.size() == 1 || each.lanes.front() == 1 ||
+                nest.forms[each.form].model.levels.front().fixedLanes != 0);
+      };
       if (memory.reuse == Memory::Reuse::Off || memory.isStatic ||
-          !tasks.insert(site.task).second || llvm::none_of(nest.options, [&](const Option &each) {
-            return (each.ordered & mask) == mask;
-          }))
+          !llvm::is_contained(region.tasks, site.task) || !tasks.insert(site.task).second ||
+          llvm::none_of(nest.options, keepsOrder))
         return false;
       masks.emplace_back(&nest, mask);
     }
@@ -207,12 +212,13 @@ private:
   }
 
   /// Tasks in a loop pass all their arrays as streams, or else all through ping-pong memories.
-  void linkAcrossIterations(llvm::ArrayRef<const Memory *> links, size_t firstNest) {
+  void linkAcrossIterations(llvm::ArrayRef<const Memory *> links, const Op &region,
+                            size_t firstNest) {
     const auto nests =
         llvm::MutableArrayRef(structure.nests).slice(firstNest, nextNest - firstNest);
     const std::set<const Memory *> before = streamed;
     const bool streams =
-        mayRunOn && llvm::all_of(links, [&](const Memory *each) { return stream(*each); });
+        mayRunOn && llvm::all_of(links, [&](const Memory *each) { return stream(*each, region); });
     for (Nest &nest : nests) {
       nest.runsOn = streams || links.empty();
       nest.streams = streams ? nest.streams : 0;
@@ -240,34 +246,50 @@ private:
             llvm::any_of(llvm::drop_begin(footprints, place + 1),
                          [&](const Footprint &later) { return later.used.contains(memory); }))
           links.push_back(memory);
-    if (trips > 1) {
-      linkAcrossIterations(links, firstNest);
+    std::ranges::stable_sort(links, std::greater(), &Memory::elements);
+    if (trips > 1 || footprints.empty()) {
+      linkAcrossIterations(links, region, firstNest);
       return overlap;
     }
     for (const Memory *memory : links)
-      if (!stream(*memory))
+      if (!stream(*memory, region))
         keep(*memory);
     return inStages(std::move(overlap), footprints);
   }
 
-  /// A task starts a stage after one that hands it anything but a stream.
+  /// The stages that `later` must start after `earlier`: 0 across streams, 1 if it is handed
+  /// anything else, and nothing if the two are not linked.
+  std::optional<size_t> distanceOf(const Footprint &earlier, const Footprint &later) const {
+    std::optional<size_t> distance;
+    for (const Channel *channel : later.channels)
+      distance = earlier.channels.contains(channel) ? 0 : distance;
+    for (const Memory *memory : later.used)
+      if (earlier.stored.contains(memory))
+        distance = std::max<size_t>(distance.value_or(0), streamed.contains(memory) ? 0 : 1);
+    return distance;
+  }
+
   Group inStages(Group overlap, llvm::ArrayRef<Footprint> footprints) const {
-    Group whole{Group::Kind::Stages};
-    std::vector<size_t> stages;
-    for (const auto [part, later] : llvm::zip(overlap.parts, footprints)) {
-      size_t own = 0;
-      for (const auto [stage, earlier] : llvm::zip(stages, footprints)) {
-        for (const Memory *memory : later.used)
-          if (earlier.stored.contains(memory))
-            own = std::max(own, stage + (streamed.contains(memory) ? 0 : 1));
-        for (const Channel *channel : later.channels)
-          own = earlier.channels.contains(channel) ? std::max(own, stage) : own;
-      }
-      stages.push_back(own);
-      if (own == whole.parts.size())
-        whole.parts.push_back({Group::Kind::Overlap, 0, {}, overlap.lag});
-      whole.parts[own].parts.push_back(std::move(part));
+    std::vector<size_t> stages(footprints.size());
+    for (size_t later = 0; later < stages.size(); ++later)
+      for (size_t earlier = 0; earlier < later; ++earlier)
+        if (const auto distance = distanceOf(footprints[earlier], footprints[later]))
+          stages[later] = std::max(stages[later], stages[earlier] + *distance);
+    // The writer of a stream cannot get far before its reader starts.
+    for (size_t earlier = stages.size(); earlier-- > 0;) {
+      size_t latest = SIZE_MAX;
+      bool streams = false;
+      for (size_t later = earlier + 1; later < stages.size(); ++later)
+        if (const auto distance = distanceOf(footprints[earlier], footprints[later])) {
+          latest = std::min(latest, stages[later] - *distance);
+          streams |= distance == 0;
+        }
+      stages[earlier] = streams ? latest : stages[earlier];
     }
+    Group whole{Group::Kind::Stages};
+    whole.parts.assign(std::ranges::max(stages) + 1, {Group::Kind::Overlap, 0, {}, overlap.lag});
+    for (const auto [part, stage] : llvm::zip(overlap.parts, stages))
+      whole.parts[stage].parts.push_back(std::move(part));
     return whole;
   }
 

@@ -29,6 +29,10 @@ Loop *findSlicer(Loop &nest, const Memory &memory, const Slicing &slicing, uint6
 }
 
 void gatherCuts(const Region &region, Blocking &blocking) {
+  // Tasks cannot read a port and write it too, so such a fetch stays ahead of the blocks.
+  const auto isOverwritten = [&](Op *nest) {
+    return llvm::any_of(region, [&](Op *later) { return overwritesFetched(nest, *later); });
+  };
   for (size_t next = 0; next < blocking.cuts.size(); ++next) {
     const auto [nest, cut] = blocking.cuts.begin()[next];
     for (const Memory *memory : usedMemories({nest})) {
@@ -36,7 +40,8 @@ void gatherCuts(const Region &region, Blocking &blocking) {
           isStoredIn(region, *memory) ? slicingOf(*nest->loop, *memory, *cut) : std::nullopt;
       for (Op *other : region)
         if (slicing && !blocking.cuts.contains(other) && isFree(other))
-          if (Loop *own = findSlicer(*other->loop, *memory, *slicing, *cut->constantTrips()))
+          if (Loop *own = findSlicer(*other->loop, *memory, *slicing, *cut->constantTrips());
+              own && !isOverwritten(other))
             blocking.cuts[other] = own;
     }
   }

@@ -21,6 +21,9 @@ struct Distribution {
 
 using Distributions = llvm::DenseMap<const Loop *, Distribution>;
 
+/// Whether a later part should compute the value again, rather than have it kept.
+bool isCheap(const Op &op) { return isPure(op) && !isCostly(op); }
+
 /// Whether code beside the inner loops would keep them from taking lanes, or be copied in each.
 bool deservesPart(llvm::ArrayRef<Op *> ops, const Loop &neighbour) {
   return llvm::any_of(ops, [&](const Op *op) {
@@ -91,15 +94,15 @@ private:
       const llvm::SaveAndRestore<Op *> unguarded(guard, nullptr);
       bind(old.index, layers[&old] = index);
       const llvm::ArrayRef<Op *> own = body.slice(start, end - start);
-      for (Op *value : liveValues(body.take_front(start), own, {}, isPure))
-        if (isPure(*value))
+      for (Op *value : liveValues(body.take_front(start), own, {}, isCheap))
+        if (isCheap(*value))
           visit(*value);
         else
           bind(value, build.load(*columns.lookup(value), index, build.boolean(true)));
       for (Op *op : own)
         visit(*op);
-      for (Op *value : liveValues(body.take_front(end), body.drop_front(end), {}, isPure))
-        if (!isPure(*value) && !columns.contains(value)) {
+      for (Op *value : liveValues(body.take_front(end), body.drop_front(end), {}, isCheap))
+        if (!isCheap(*value) && !columns.contains(value)) {
           Memory &column = addColumn(*value, old);
           build.store(column, definedValue(*value), index, build.boolean(true));
           columns[value] = &column;

@@ -2,6 +2,7 @@
 #include "Shapes.h"
 #include "weir/Analysis/Linear.h"
 #include "weir/Graph/Evaluate.h"
+#include "weir/Passes/Bursts.h"
 #include "weir/Passes/Transforms.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -37,6 +38,8 @@ private:
     const Lane *lane = nullptr;
     /// False in the lanes past the end of the last strip.
     Op *isInside = nullptr;
+    /// The same as a comparison in each lane, which tells a burst where to end.
+    Op *isBelowCount = nullptr;
   };
 
   void transform(Loop &old) override {
@@ -110,14 +113,15 @@ private:
         memory->requestedSplits.front() = {Split::Kind::Complete, strip.factor};
       }
     }
-    levels.push_back({&strip.jam, lane, isInside(old, loop, lane, index)});
+    Op *isBelowCount = build.compare(Opcode::ULt, index, build.resize(map(old.count()), width));
+    levels.push_back({&strip.jam, lane, isInside(old, loop, lane, isBelowCount), isBelowCount});
     old.info->copies = strip.factor;
   }
 
-  Op *isInside(const Loop &old, const Loop &loop, const Lane *lane, Op *index) {
+  Op *isInside(const Loop &old, const Loop &loop, const Lane *lane, Op *isBelowCount) {
     const auto trips = old.constantTrips();
     if (!trips)
-      return build.compare(Opcode::ULt, index, build.resize(map(old.count()), index->width()));
+      return isBelowCount;
     const auto rest = static_cast<int64_t>(*trips % lane->count);
     if (rest == 0)
       return build.boolean(true);
@@ -134,11 +138,13 @@ private:
         return foldLanes(old, fold->second);
     }
     Op op = layered(old);
+    const bool isOnBus =
+        op.memory && op.memory->port && op.memory->port->protocol == Protocol::AxiMaster;
     // An access that is the same in every lane is wanted by the first, which is always inside.
     for (const Level &level : levels)
       if (op.isEffect() && !(padded.contains(&old) && &level == &levels.back()) &&
           (level.jam->varying.contains(&old) || op.predicate->variesAlong(level.lane)))
-        op.predicate = build.bitAnd(op.predicate, level.isInside);
+        op.predicate = build.bitAnd(op.predicate, isOnBus ? level.isBelowCount : level.isInside);
     // A load that only a mask makes differ must not make its value differ.
     for (const Level &level : levels)
       if (op.is(Opcode::Load) && !level.jam->varying.contains(&old) &&
@@ -229,6 +235,10 @@ void allowBanks(const Loop &loop, const OpSet &varying, uint64_t factor, bool is
       }
       const Linear form = linearizeSubscript(subscript, memory->dimensions[place].size);
       const bool slides = isWindowLoop && overlapsNext(form, loop, factor);
+      // A buffer in front of a wide bus would be one element wide.
+      if (!slides && memory->port && mostElementsPerBeat(*memory->port) > 1 &&
+          memory->reuse == Memory::Reuse::Automatic && addressStep(*access, loop) == 1)
+        memory->reuse = Memory::Reuse::Off;
       if (!slides && (!memory->port || memory->port->protocol == Protocol::Memory))
         memory->isIndexedByUnroll = true;
     }

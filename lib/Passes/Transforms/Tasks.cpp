@@ -19,6 +19,14 @@ Footprint::Footprint(const Region &ops) {
   });
 }
 
+bool overwritesFetched(llvm::ArrayRef<Op *> earlier, Op &later) {
+  return later.is(Opcode::Loop) &&
+         llvm::any_of(Footprint({&later}).stored, [&](const Memory *memory) {
+           return memory->port && memory->port->protocol == Protocol::AxiMaster &&
+                  !accessesOf(earlier.vec(), *memory).empty() && !isStoredIn(earlier, *memory);
+         });
+}
+
 bool mustFollow(const Region &earlier, Op &later) {
   const Footprint first(earlier);
   const Footprint second({&later});
@@ -89,7 +97,8 @@ Team planTeam(llvm::ArrayRef<Op *> ops) {
   return team;
 }
 
-/// A team for each run of nests between those that hold tasks already.
+/// A team for each run of nests between those that hold tasks already. A nest that overwrites what
+/// an earlier one read from a bus starts a new run, or all between them would share a task.
 std::vector<Team> planTeams(const Kernel &kernel, llvm::ArrayRef<Op *> ops) {
   bool mayForm = !kernel.pipelinePragma && kernel.control != BlockProtocol::None;
   // What these see depends on timing, which tasks would change.
@@ -97,10 +106,12 @@ std::vector<Team> planTeams(const Kernel &kernel, llvm::ArrayRef<Op *> ops) {
        [&](const Op &op) { mayForm &= !op.is(Opcode::CanRead) && !op.is(Opcode::CanWrite); });
   std::vector<Team> teams;
   while (mayForm && !ops.empty()) {
-    const llvm::ArrayRef<Op *> run = ops.take_until([](Op *op) { return holdsTasks(*op); });
+    const llvm::ArrayRef<Op *> run = ops.take_until([&](Op *const &op) {
+      return holdsTasks(*op) || overwritesFetched({ops.begin(), &op}, *op);
+    });
     if (Team team = planTeam(run); team.size() > 1)
       teams.push_back(std::move(team));
-    ops = ops.drop_front(std::min(run.size() + 1, ops.size()));
+    ops = ops.drop_front(std::max<size_t>(run.size(), 1));
   }
   return teams;
 }

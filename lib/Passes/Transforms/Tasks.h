@@ -18,6 +18,9 @@ struct Footprint {
 /// Whether `later` needs a value of `earlier`, or could tell if it ran first.
 bool mustFollow(const Region &earlier, Op &later);
 
+/// Whether `later` is a nest that writes a bus port which `earlier` only reads.
+bool overwritesFetched(llvm::ArrayRef<Op *> earlier, Op &later);
+
 /// As `formTasks`, for the nests in the body of a loop.
 bool formTasksIn(Kernel &kernel, Loop &loop);
 
