@@ -203,14 +203,18 @@ class Trial:
         return Outcome("accepted")
 
     def loss_by_inference(self, words: list[str]) -> str | None:
-        cycles = []
+        cycles, misses = [], []
         for extra in ([], ["--no-infer"]):
             code, output = self.execute(self.weir, *words, *extra)
             count = re.search(r"(?: ns:| call of) ([\d,]+) cycle", output)
             if code != 0 or not count:
                 return None
             cycles.append(int(count[1].replace(",", "")))
+            misses.append("[ii-missed]" in output)
         inferred, written = cycles
+        # The II that a pragma asks for comes before the cycles of a few trips.
+        if misses == [False, True]:
+            return None
         return f"{inferred} cycles, not {written}" if inferred > 1.05 * written + 3 else None
 
     def compile_again(self) -> Outcome:
