@@ -7,6 +7,8 @@
 
 #include <llvm/ADT/MapVector.h>
 
+#include <map>
+
 namespace weir {
 namespace {
 
