@@ -203,9 +203,10 @@ class Trial:
         return Outcome("accepted")
 
     def loss_by_inference(self, words: list[str]) -> str | None:
-        cycles, misses = [], []
-        for extra in ([], ["--no-infer"]):
-            code, output = self.execute(self.weir, *words, *extra)
+        cycles: list[int] = []
+        misses: list[bool] = []
+        for options in (words, [*words, "--no-infer"]):
+            code, output = self.execute(self.weir, *options)
             count = re.search(r"(?: ns:| call of) ([\d,]+) cycle", output)
             if code != 0 or not count:
                 return None

@@ -60,7 +60,7 @@ llvm::SmallVector<Update> findUpdates(const Loop &loop, const Memory &memory) {
   const std::optional<RamPorts> ports = ramPortsOf(memory);
   if (!ports || ports->count == 1 || memory.role == Memory::Role::Reuse || memory.isVolatile())
     return {};
-  const llvm::SmallVector<Update> updates = groupByBank(accessesOf(loop.body, memory));
+  llvm::SmallVector<Update> updates = groupByBank(accessesOf(loop.body, memory));
   llvm::SmallVector<const Op *> loads;
   llvm::SmallVector<const Op *> stores;
   bool isClose = false;
