@@ -70,11 +70,12 @@ def drive(name: str, width: int, names: set[str]) -> str:
 
 
 def testbench(top: str, source: str) -> str:
-    header = source[re.search(rf"^module {top}\b", source, re.M).start() :]  # type: ignore
+    header = re.split(rf"^module {top}\b", source, flags=re.M)[1]
     header = re.sub(r"`ifdef.*?`endif", "", header[: header.index(");")], flags=re.S)
     pins = re.findall(r"(input|output)\s+logic\s*(?:\[(\d+):0\])?\s*(\w+)", header)
     names = {name for _, _, name in pins}
-    lines = ["module bench; integer cycle = 0, calls = 0; reg ap_clk = 0; always #1 ap_clk = !ap_clk;"]
+    lines = ["module bench;", "integer cycle = 0, calls = 0;"]
+    lines += ["reg ap_clk = 0;", "always #1 ap_clk = !ap_clk;"]
     lines += [f"wire [{high or 0}:0] {name};" for _, high, name in pins if name != "ap_clk"]
     lines += [SLAVE.format(name[:-8]) for name in sorted(names) if name.endswith("_ARVALID")]
     for direction, high, name in pins:
