@@ -53,9 +53,11 @@ VerifyOptions testbenchOf(const Call &call, const Options &options, const Settin
 
 fs::path stageTestbench(const fs::path &folder, const Settings &settings) {
   Words paths;
-  for (const ProjectFile &file : settings.files)
-    if (file.isTestbench)
-      paths.push_back(file.path);
+  // As in Vitis, data may also be added without `-tb`. Of two with one name, the later counts.
+  for (const bool isTestbench : {false, true})
+    for (const ProjectFile &file : settings.files)
+      if (file.isTestbench == isTestbench)
+        paths.push_back(file.path);
   return verify::stageData(folder, paths);
 }
 
