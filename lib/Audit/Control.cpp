@@ -1,6 +1,7 @@
 // Pragmas about loops, tasks and functions.
 
 #include "Findings.h"
+#include "weir/Graph/Calls.h"
 #include "weir/Hardware/Netlist.h"
 
 #include <fmt/format.h>
@@ -168,6 +169,40 @@ void judgeRegion(const Op &region, Findings &findings) {
     }
 }
 
+void judgeFunctions(const Kernel &kernel, Findings &findings) {
+  std::map<std::string_view, std::set<const TaskInfo *>> instances;
+  const Instances firsts(kernel);
+  walk(kernel.body->top, [&](const Op &op) {
+    for (const Task *task : op.tasks)
+      instances[task->info->function].insert(firsts[task->info]);
+  });
+  for (const TaskInfo &info : kernel.taskInfos) {
+    if (!isInlinedCopy(info))
+      continue;
+    instances[info.function].insert(&info);
+    if (const Pragma *pragma = findPragma(info.pragmas, "inline"))
+      findings.judge(
+          *pragma,
+          relaxed("it is inlined all the same where a call would hold up a loop or the design"),
+          {"off"});
+  }
+  for (const Pragma &pragma : kernel.pragmas) {
+    const std::string function = limitedFunction(pragma);
+    const auto limit = numberOf(pragma, "limit");
+    if (function.empty() || !limit)
+      continue;
+    findings.judge(pragma,
+                   !instances.contains(function)
+                       ? ignored(fmt::format("the design calls no function '{}'", function))
+                       : honouredIf(instances[function].size() <= *limit,
+                                    relaxed(fmt::format("'{}' is built more often: its calls are "
+                                                        "in a pipeline or in different tasks, or "
+                                                        "are unlike each other",
+                                                        function))),
+                   {"type", "instances", "limit"});
+  }
+}
+
 void judgeCalls(const Kernel &kernel, Findings &findings) {
   if (kernel.pipelinePragma == nullptr)
     return;
@@ -224,6 +259,7 @@ void judgeControl(const Kernel &kernel, bool remains, Findings &findings) {
     return;
   }
   judgeCalls(kernel, findings);
+  judgeFunctions(kernel, findings);
   walk(kernel.body->top, [&](const Op &op) {
     judgeRegion(op, findings);
     if (!op.is(Opcode::Loop))

@@ -3,8 +3,10 @@
 #include "Alternatives.h"
 #include "Fit/Fit.h"
 #include "Folding.h"
+#include "KeptCalls.h"
 #include "PassRunner.h"
 #include "weir/Graph/Clone.h"
+#include "weir/Hardware/Calls.h"
 #include "weir/Schedule/Schedule.h"
 #include "weir/Support/Progress.h"
 
@@ -28,18 +30,17 @@ void finishDesign(Design &design, PassContext &context) {
     runPass(name, PassRunner::find(name).run, rtl, context);
   transferResults(rtl, *design.hls);
   progress = {"netlist", rtl.location};
-  design.netlist = hardware::buildNetlist(rtl, context.device);
+  design.netlist = hardware::buildSharedNetlist(rtl, context.device, &context.diagnostics);
 }
 
-} // namespace
-
-Design buildDesign(const CompileOptions &options, Diagnostics &diagnostics) {
+Design buildOnce(const CompileOptions &options, Diagnostics &diagnostics, bool &hasCalls) {
   PassRunner runner(options, diagnostics);
   PassContext &context = runner.context;
   progress = {"frontend"};
   Design design{readKernel(withFirstFolding(options), options.budget, diagnostics)};
   if (isNetwork(*design.hls) && !options.auditReductions)
     return foldNetwork(std::move(design.hls), options, diagnostics, finishDesign);
+  walk(design.hls->body->top, [&](const Op &op) { hasCalls |= isCall(op); });
   context.afterPass("frontend", *design.hls);
   if (options.auditReductions) {
     optimize(*design.hls, context, true);
@@ -50,6 +51,12 @@ Design buildDesign(const CompileOptions &options, Diagnostics &diagnostics) {
     return buildBest(std::move(design), options, context, finishDesign);
   finishDesign(design, context);
   return design;
+}
+
+} // namespace
+
+Design buildDesign(const CompileOptions &options, Diagnostics &diagnostics) {
+  return buildWithBestCalls(options, diagnostics, buildOnce);
 }
 
 } // namespace weir

@@ -17,6 +17,7 @@
 #include "weir/Emit/Rtl.h"
 #include "weir/Emit/Testbench.h"
 #include "weir/Flow/Compile.h"
+#include "weir/Hardware/Calls.h"
 #include "weir/Hardware/Signals.h"
 #include "weir/Schedule/Schedule.h"
 #include "weir/Support/Json.h"
@@ -316,7 +317,7 @@ private:
     if (rtl.failedWith("hang") && !isForeign())
       explainDeadlock(kernel, rtl, [&] {
         Files files =
-            emitRtl(kernel, *hardware::buildNetlist(kernel, compile.device), compile.device);
+            emitRtl(kernel, *hardware::buildSharedNetlist(kernel, compile.device), compile.device);
         files.insert(compiled.files.begin(), compiled.files.end());
         Model deeper(tools, simulatedFiles(files), {topModuleName(kernel)});
         return simulateRtl(deeper, {}, false);

@@ -1,5 +1,6 @@
 #include "weir/Frontend/Frontend.h"
 
+#include "Import/Calls.h"
 #include "Pragmas/Pragmas.h"
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Rewriter.h"
@@ -84,7 +85,7 @@ llvm::DenseSet<const Channel *> noteStreamScopes(Lifting &lifting, const Importe
 /// declared outside a loop around the region outlives it too.
 void noteLastingStreams(const Kernel &kernel, const llvm::DenseSet<const Channel *> &locals) {
   walkNested(kernel.body->top, [&](Op &region, llvm::ArrayRef<Loop *> nest) {
-    if (!region.is(Opcode::Dataflow) || nest.empty())
+    if (!isRegion(region) || nest.empty())
       return;
     for (Channel *stream : usedChannels({&region})) {
       const auto usesIn = [&](const Region &ops) {
@@ -141,7 +142,7 @@ bool needsNoCalls(const Kernel &kernel) {
 }
 
 std::unique_ptr<Kernel> lift(Program &program, llvm::Module &module, const Signature &signature,
-                             const PortDefaults &defaults, const Budget &budget,
+                             const SourceOptions &options, const Budget &budget,
                              Diagnostics &diagnostics) {
   auto kernel = std::make_unique<Kernel>();
   kernel->name = signature.name;
@@ -152,6 +153,7 @@ std::unique_ptr<Kernel> lift(Program &program, llvm::Module &module, const Signa
   kernel->sourceFiles = program.sourceFiles;
 
   Lifting lifting{program, signature, *module.getFunction(signature.symbol), budget};
+  lifting.keptCalls = options.keptCalls;
   flatten(lifting);
   if (std::getenv("WEIR_PRINT_LLVM"))
     lifting.top.print(llvm::errs());
@@ -162,15 +164,17 @@ std::unique_ptr<Kernel> lift(Program &program, llvm::Module &module, const Signa
   const std::set<std::string> aliased = orderAliasedAccesses(lifting);
   Objects objects(lifting, *kernel);
   PragmaLog log(*kernel, diagnostics);
-  const std::vector<const Shape *> words = createPorts(lifting, objects, log, defaults);
+  const std::vector<const Shape *> words = createPorts(lifting, objects, log, options.portDefaults);
   Importer importer(lifting, *kernel, objects, words);
   importer.run();
   applyPragmas(lifting, importer, objects, log);
   constrainOperations(lifting, importer, log);
   noteFreshArrays(lifting, importer, objects);
   const auto localStreams = noteStreamScopes(lifting, importer, objects);
+  noteOwners(lifting, objects);
   removeDeadCode(*kernel->body);
   formTasks(*kernel, importer.spans, importer.generatedLoops);
+  finishCalls(lifting, log);
   findRoms(*kernel);
   noteLastingStreams(*kernel, localStreams);
   finishPorts(*kernel, importer);
@@ -192,8 +196,7 @@ std::vector<std::unique_ptr<Kernel>> readKernels(const SourceOptions &options,
     const std::unique_ptr<llvm::Module> module = kernels.size() + 1 == tops.size()
                                                      ? std::move(program->module)
                                                      : llvm::CloneModule(*program->module);
-    kernels.push_back(
-        frontend::lift(*program, *module, *signature, options.portDefaults, budget, diagnostics));
+    kernels.push_back(frontend::lift(*program, *module, *signature, options, budget, diagnostics));
   }
   return kernels;
 }

@@ -150,6 +150,10 @@ Op *Builder::create(Op op) {
   op.core = 0;
   if (op.constraints.empty() && !op.isLeaf())
     op.constraints = constraints;
+  if (op.is(Opcode::Argument)) {
+    op.range = inferRange(op);
+    return op.range && op.range->isPoint() ? op.operands.front() : allocate(std::move(op));
+  }
   if (isCommutative(op.opcode) && isConstant(op.operands[0]))
     std::swap(op.operands[0], op.operands[1]);
   op.isStatic = !op.is(Opcode::Input) && llvm::all_of(op.operands, std::mem_fn(&Op::isStatic));

@@ -215,6 +215,7 @@ APInt evaluate(Opcode opcode, Type type, llvm::ArrayRef<APInt> operands) {
     return concatenate(operands, type.width);
   case Opcode::DotProduct:
     return dotProduct(operands);
+  case Opcode::Argument:
   case Opcode::Bitcast:
     return a;
   case Opcode::FConvert:

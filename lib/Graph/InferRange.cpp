@@ -147,7 +147,7 @@ Range unreduced(const Op &op) {
     return ofConstant(op.value);
   if (op.is(Opcode::LaneIndex))
     return Interval{0, op.lane->count - 1};
-  if (op.isLeaf())
+  if (op.isLeaf() || op.is(Opcode::Argument))
     return op.range;
   const Op &a = *op.operands.front();
   const Op &b = *op.operands.back();

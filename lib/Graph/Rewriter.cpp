@@ -99,8 +99,12 @@ void Rewriter::hoistInvariants(const Loop &old) {
     return;
   llvm::DenseSet<const Op *> hoisted;
   const auto isSteady = [&](const Op *op) { return isOutside(op, old) || hoisted.contains(op); };
+  // A function keeps its operations, so that all its calls stay alike.
+  llvm::DenseSet<const Op *> inCalls;
   walk(old.body, [&](Op &op) {
-    if (!op.isEffect() && llvm::all_of(op.operands, isSteady)) {
+    if (isCall(op) && !inCalls.contains(&op))
+      walk({&op}, [&](const Op &inner) { inCalls.insert(&inner); });
+    if (!op.isEffect() && !inCalls.contains(&op) && llvm::all_of(op.operands, isSteady)) {
       visit(op);
       hoisted.insert(&op);
     }

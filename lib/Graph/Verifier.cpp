@@ -16,6 +16,7 @@ bool hasValidOperandCount(const Op &op) {
   case Opcode::Not:
   case Opcode::ZExt:
   case Opcode::SExt:
+  case Opcode::Argument:
   case Opcode::Bitcast:
   case Opcode::FSqrt:
   case Opcode::FNeg:
@@ -99,6 +100,8 @@ bool hasValidValueTypes(const Op &op) {
     return hasIntegers && isUniform && isCombiner(op.combiner);
   case Opcode::Pick:
     return first == op.type && !last.isFloat;
+  case Opcode::Argument:
+    return first == op.type;
   case Opcode::Bitcast:
     return first.width == op.width();
   case Opcode::FConvert:

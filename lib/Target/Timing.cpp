@@ -1,9 +1,11 @@
 #include "weir/Target/Timing.h"
 
+#include "weir/Graph/Calls.h"
 #include "weir/Graph/Constraints.h"
 #include "weir/Graph/Pragmas.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Support/MathExtras.h>
 #include <llvm/Support/Regex.h>
 
@@ -96,6 +98,13 @@ unsigned levelsOf(uint64_t leaves, unsigned radix) {
   return levels;
 }
 
+bool isBlockRam(const Memory &memory) {
+  const uint64_t words = memory.elements() / memory.banks();
+  return isRom(memory)
+             ? words > smallRomWords * 4
+             : memory.port != nullptr || memory.storageImpl == "bram" || words > smallRomWords;
+}
+
 /// The delays of the part's speed grade, in percent of those of its family's default part.
 unsigned gradePercentOf(const Device &device) {
   llvm::SmallVector<llvm::StringRef, 3> groups;
@@ -125,6 +134,19 @@ DelayModel::DelayModel(const Device &device)
 
 DelayModel::DelayModel(const Device &device, const Kernel &kernel) : DelayModel(device) {
   cores = kernel.cores;
+  counterparts = std::make_shared<llvm::DenseMap<const Memory *, Counterparts>>();
+  for (const std::vector<Memory *> &set : findCounterparts(kernel)) {
+    Counterparts all;
+    llvm::StringSet<> declarations;
+    for (const Memory *memory : set) {
+      declarations.insert(memory->location.str());
+      all.hasLatency |= !isRom(*memory) || memory->elements() / memory->banks() > smallRomWords;
+      all.isBlock |= isBlockRam(*memory);
+    }
+    all.count = declarations.size();
+    for (const Memory *memory : set)
+      (*counterparts)[memory] = all;
+  }
 }
 
 unsigned DelayModel::periodFor(unsigned time) const {
@@ -214,7 +236,8 @@ unsigned DelayModel::latencyOf(const Op &op) const {
     return 0;
   if (op.memory->readLatency != 0)
     return op.memory->readLatency;
-  return isRom(*op.memory) && choicesOf(op, false) <= smallRomWords ? 0 : 1;
+  const bool isSmallRom = isRom(*op.memory) && choicesOf(op, false) <= smallRomWords;
+  return isSmallRom && !counterpartsOf(*op.memory).hasLatency ? 0 : 1;
 }
 
 /// Packs a bitwise function into the LUTs of its latest operands where they have inputs to spare.
@@ -327,21 +350,20 @@ Arrival DelayModel::load(const Op &op, llvm::ArrayRef<Arrival> operands) const {
   const Memory &memory = *op.memory;
   if (isOnBus(op))
     return settledAt(op, technology.lutDelay);
+  const Counterparts others = counterpartsOf(memory);
+  const unsigned choice = muxDelay(others.count);
   if (latencyOf(op) == 0) {
     const uint64_t choices = choicesOf(op, false);
     if (choices == 1)
-      return settledAt(op, 0);
+      return settledAt(op, choice);
     const bool isConstant = memory.role == Memory::Role::Rom;
-    return settledAt(op, latest(operands.drop_back()).time + addressDelay(op) +
+    return settledAt(op, latest(operands.drop_back()).time + addressDelay(op) + choice +
                              (isConstant ? tableDelay(choices) : muxDelay(choices)));
   }
-  const uint64_t words = memory.elements() / memory.banks();
-  const bool isBlock = isRom(memory) ? words > smallRomWords * 4
-                                     : memory.port != nullptr || memory.storageImpl == "bram" ||
-                                           words > smallRomWords;
+  const bool isBlock = others.isBlock || isBlockRam(memory);
   // One LUT holds the word while the pipeline stalls.
   return settledAt(op, (isBlock ? technology.blockRamDelay : 0) + technology.lutDelay +
-                           muxDelay(choicesOf(op, true)));
+                           muxDelay(choicesOf(op, true) * others.count));
 }
 
 Arrival DelayModel::arrivalOf(const Op &op, llvm::ArrayRef<Arrival> operands) const {
@@ -372,6 +394,7 @@ Arrival DelayModel::arrivalOf(const Op &op, llvm::ArrayRef<Arrival> operands) co
     return selection(op, operands);
   case Opcode::ZExt:
   case Opcode::SExt:
+  case Opcode::Argument:
   case Opcode::Bitcast:
     return operands.front();
   case Opcode::Concat:

@@ -106,6 +106,18 @@ private:
   unsigned available = 0;
   llvm::ArrayRef<Core> cores;
   Turns turns;
+
+  /// What a shared function may find behind one of its parameters. All its calls are timed for the
+  /// slowest, so that their schedules agree.
+  struct Counterparts {
+    unsigned count = 1;
+    bool hasLatency = false;
+    bool isBlock = false;
+  };
+  Counterparts counterpartsOf(const Memory &memory) const {
+    return counterparts ? counterparts->lookup(&memory) : Counterparts();
+  }
+  std::shared_ptr<llvm::DenseMap<const Memory *, Counterparts>> counterparts;
 };
 
 /// The longest path from register to register in the scheduled kernel, in picoseconds.

@@ -248,6 +248,8 @@ Value SymbolicValues::compute(const Op &op) {
       return std::nullopt;
     return path.addSymbol(rangeOf(op).low, rangeOf(op).high);
   }
+  if (op.is(Opcode::Argument))
+    return valueOf(op.operands.front());
   if (op.is(Opcode::Select))
     return valueOf(op.operands[holds(op.operands[0]) ? 1 : 2]);
   if (op.width() == 1 && op.is(Opcode::Not))

@@ -37,9 +37,12 @@ llvm::DenseMap<const TaskInfo *, uint64_t> cyclesOfTasks(const Kernel &kernel) {
       if (op.is(Opcode::Loop) || op.is(Opcode::Dataflow))
         isFixed = isFixed && control.certaintyOfRun(op) == Certainty::Fixed;
     });
-    if (isFixed)
-      cycles[task.info] = run;
+    // The tasks of a shared function have one record for all its calls.
+    cycles[task.info] = std::max(cycles[task.info], isFixed ? run : UINT64_MAX);
   }
+  for (const TaskInfo &info : kernel.taskInfos)
+    if (cycles.lookup(&info) == UINT64_MAX)
+      cycles.erase(&info);
   return cycles;
 }
 

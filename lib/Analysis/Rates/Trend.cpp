@@ -126,6 +126,8 @@ Trend TrendEvaluator::compute(const Op &op) {
   case Opcode::Or:
   case Opcode::Xor:
     return bitwise(op.opcode, a, b);
+  case Opcode::Argument:
+    return a;
   case Opcode::Not:
     return {~a.value, -a.slope};
   case Opcode::Shl:

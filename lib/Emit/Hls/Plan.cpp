@@ -54,6 +54,20 @@ Block *functionAround(Block *block) {
   return block;
 }
 
+/// The function around `block`, but outside each call whose function must not declare it. Other
+/// calls of that function could then not pass their own.
+Block *homeAround(Block *block, llvm::function_ref<bool(std::string_view callee)> isLocalTo) {
+  Block *home = block;
+  for (; block != nullptr; block = block->parent) {
+    if (calleeOf(*block).empty())
+      continue;
+    if (isLocalTo(calleeOf(*block)))
+      break;
+    home = block->parent->parent;
+  }
+  return functionAround(home);
+}
+
 struct StorageHomes {
   llvm::MapVector<const Memory *, Block *> memories;
   llvm::MapVector<const Channel *, Block *> channels;
@@ -78,9 +92,14 @@ void placeStorage(Plan &plan) {
   StorageHomes homes;
   homes.visit(plan.body.top, plan.top, plan);
   for (const auto &[memory, block] : homes.memories)
-    functionAround(block)->memories.push_back(memory);
+    homeAround(block, [&](std::string_view callee) {
+      return !memory->isStatic &&
+             (memory->declaredIn == callee || memory->role == Memory::Role::Reuse);
+    })->memories.push_back(memory);
   for (const auto &[channel, block] : homes.channels)
-    functionAround(block)->channels.push_back(channel);
+    homeAround(block, [&](std::string_view callee) {
+      return !channel->isStatic && (channel->declaredIn == callee || !channel->isDeclared);
+    })->channels.push_back(channel);
 }
 
 uint64_t countNested(const Plan &plan, const Op *op) {
@@ -175,6 +194,10 @@ bool isComplement(const Op *a, const Op *b) {
 }
 
 bool isRom(const Memory &memory) { return memory.role == Memory::Role::Rom; }
+
+std::string_view calleeOf(const Block &block) {
+  return block.task != nullptr ? std::string_view(block.task->info->callee) : "";
+}
 
 } // namespace weir::hls
 

@@ -115,6 +115,8 @@ llvm::ArrayRef<Op *> printedOperandsOf(const Op &op);
 bool needsStatement(const Op &op);
 bool isComplement(const Op *a, const Op *b);
 bool isRom(const Memory &memory);
+/// `TaskInfo::callee` if the block is the body of a call, else empty.
+std::string_view calleeOf(const Block &block);
 
 std::vector<int> voteOnSigns(const Body &body);
 /// For each operation of `region` that goes into a lane function, the function's result.

@@ -5,6 +5,7 @@
 #include "weir/Analysis/Trips.h"
 
 #include "weir/Graph/Arguments.h"
+#include "weir/Graph/Calls.h"
 #include "weir/Graph/Pointers.h"
 
 #include <fmt/format.h>
@@ -13,8 +14,9 @@
 namespace weir::hls {
 namespace {
 
+/// Within its function: one that stays a function declares only what each call starts afresh.
 bool isRepeated(const Block *block) {
-  for (; block != nullptr; block = block->parent)
+  for (; block != nullptr && calleeOf(*block).empty(); block = block->parent)
     if (block->kind == Block::Kind::Loop)
       return true;
   return false;
@@ -25,7 +27,7 @@ bool isRepeated(const Block *block) {
 bool startsAfresh(const Unit &unit, const Memory &memory) {
   bool found = false;
   walkNested(unit.plan.body.top, [&](const Op &op, llvm::ArrayRef<Loop *> loops) {
-    if (op.is(Opcode::Dataflow) && !loops.empty())
+    if (isRegion(op) && !loops.empty())
       found |= llvm::any_of(loops.back()->info->dependences, [&](const DependenceFact &fact) {
         return fact.memory == &memory && fact.kind == DependenceFact::Kind::ReadAfterWrite &&
                !fact.distance && !fact.pragma;
@@ -48,18 +50,21 @@ void writeMemoryPragmas(Unit &unit, const Memory &memory, const std::string &nam
 }
 
 void declareMemory(Unit &unit, const Memory &memory, const Block &function) {
-  const CppType type = CppType::of(memory.element, memory.isSigned);
+  const DataType *port = unit.portTypes.contains(&memory) ? unit.portTypes.at(&memory) : nullptr;
+  const CppType type = port != nullptr ? CppType::native(port->bits, port->isSigned)
+                                       : CppType::of(memory.element, memory.isSigned);
+  const std::string spelling = port != nullptr ? port->spelling : type.spelling();
   const std::string dimensions = dimensionsOf(memory);
   const Symbol &symbol = unit.declare(
       &memory, {.name = unit.locals.take(memory.name),
                 .type = type,
-                .parameter = type.spelling() + (dimensions.empty() ? " &$" : " $" + dimensions)});
+                .parameter = spelling + (dimensions.empty() ? " &$" : " $" + dimensions)});
   unit.widest = std::max(unit.widest, type.width);
   // A function that a loop calls must keep what the source declared outside that loop.
   const bool isFresh = function.kind == Block::Kind::Dataflow && startsAfresh(unit, memory);
   const bool isStatic = memory.isStatic || (isRepeated(&function) && !isFresh);
   const std::string head =
-      fmt::format("{}{} {}{}", isStatic ? "static " : "", type.spelling(), symbol.name, dimensions);
+      fmt::format("{}{} {}{}", isStatic ? "static " : "", spelling, symbol.name, dimensions);
   if (!memory.contents.empty())
     writeContents(unit, unit.out(), head, memory, type);
   else
@@ -229,6 +234,23 @@ const Symbol &localOf(Unit &unit, const Op &op) {
 }
 
 } // namespace
+
+void preparePassedArrays(Unit &unit) {
+  for (const std::vector<Memory *> &set : findCounterparts(unit.kernel)) {
+    const auto port = llvm::find_if(set, [](const Memory *memory) {
+      return memory->port != nullptr && memory->port->element.kind == DataType::Kind::Integer &&
+             memory->port->element.bits <= 64;
+    });
+    for (const Memory *memory : set) {
+      if (memory->port != nullptr || memory->dimensions.empty())
+        continue;
+      if (isRom(*memory))
+        passTable(unit, *memory);
+      else if (port != set.end() && memory->element == (*port)->element)
+        unit.portTypes[memory] = &(*port)->port->element;
+    }
+  }
+}
 
 void declareStorage(Unit &unit, const Block &function) {
   for (const Memory *memory : function.memories)

@@ -151,7 +151,18 @@ void writeContents(Unit &unit, Writer &out, std::string_view head, const Memory 
     contents.write(fmt::format("{} = ", head), 0, ";");
 }
 
+void passTable(Unit &unit, const Memory &memory) {
+  const Symbol &table = useTable(unit, memory);
+  unit.declare(&memory, {.name = unit.locals.take(memory.name),
+                         .type = table.type,
+                         .parameter = fmt::format("const {} ${}", table.type.spelling(),
+                                                  dimensionsOf(memory)),
+                         .argument = table.name});
+}
+
 const Symbol &useTable(Unit &unit, const Memory &memory) {
+  if (unit.isDeclared(&memory) && unit.functions.size() > 1)
+    return unit.use(&memory);
   const auto found = unit.tables.find(&memory);
   const Symbol &table =
       found != unit.tables.end() ? found->second : defineTable(unit, &memory, memory);

@@ -153,6 +153,7 @@ std::string Names::take(std::string_view wanted) {
     name = number == 1 ? stem : fmt::format("{}{}{}", stem, stem.back() == '_' ? "" : "_", number);
   } while (isReserved(name) || !taken.insert(name).second);
   given.push_back({name, stem, earlierNumber});
+  everGiven.insert(name);
   return name;
 }
 

@@ -42,6 +42,8 @@ public:
   void enter() { marks.push_back(given.size()); }
   /// Frees the names taken since the matching `enter`.
   void leave();
+  /// Whether `take` has ever returned it.
+  bool hasGiven(llvm::StringRef name) const { return everGiven.contains(name); }
 
 private:
   struct Given {
@@ -51,6 +53,7 @@ private:
   };
 
   llvm::StringSet<> taken;
+  llvm::StringSet<> everGiven;
   llvm::StringMap<unsigned> lastNumber;
   std::vector<Given> given;
   std::vector<size_t> marks;

@@ -23,6 +23,8 @@ struct Symbol {
   std::string parameter;
   /// How many functions were open around its declaration.
   size_t depth = 0;
+  /// What the top function passes for it, if that is not `name`.
+  std::string argument;
 };
 
 struct Function {
@@ -31,11 +33,17 @@ struct Function {
   llvm::MapVector<const void *, Symbol> parameters;
   /// Pragmas for the tables that it reads.
   llvm::MapVector<const Memory *, std::vector<std::string>> tablePragmas;
+  /// The `allocation` pragmas for the functions that it calls.
+  std::set<std::string> limits;
   Names labels;
   /// The source lines that have had their comment.
   std::set<std::pair<std::string_view, unsigned>> quoted;
   /// The streams and ports under an `hls::fence` that it has used so far.
   std::set<std::string> fenced;
+  /// Whether it is a function that is not inlined, or a part of one; and the arrays which that only
+  /// reads, by the keys of `parameters`.
+  bool isInCall = false;
+  std::set<const void *> constants;
   /// A lane function gets one element of each array along this lane.
   const Lane *lane = nullptr;
 };
@@ -85,9 +93,13 @@ struct Unit {
   Writer largeTables;
   Writer conversions;
   Writer finishedFunctions;
+  /// The names of the finished functions that may have further callers, by `withoutNames`.
+  llvm::StringMap<std::string> functionsByText;
   std::map<std::string, std::string> helpers;
   /// The qualified name and element type of each table.
   std::map<const void *, Symbol> tables;
+  /// The arrays that a function takes in place of a port, with the type of that port's elements.
+  std::map<const Memory *, const DataType *> portTypes;
 };
 
 // Values.cpp
@@ -109,6 +121,8 @@ Expr constantOf(Unit &unit, const llvm::APInt &bits, Type type, bool isSigned);
 CppType typeOf(const Unit &unit, const Op &op);
 
 // Storage.cpp
+/// Lets one function take each of the arrays that different calls pass for a parameter.
+void preparePassedArrays(Unit &unit);
 void declareStorage(Unit &unit, const Block &function);
 /// The memory word or the element of a streamed array that `op` reads or writes.
 std::string placeOf(Unit &unit, const Op &op);
@@ -138,6 +152,8 @@ std::string listHomeless(const Unit &unit);
 
 // Tables.cpp
 const Symbol &useTable(Unit &unit, const Memory &memory);
+/// From now on, functions get the table as a parameter.
+void passTable(Unit &unit, const Memory &memory);
 /// A static value as a look-up in a table over its lanes.
 Expr tabulate(Unit &unit, const Op &op);
 /// The braces that initialise a memory.
@@ -179,6 +195,12 @@ void startReduction(Unit &unit, const Statement &statement);
 void define(Unit &unit, const Statement &statement, const Expr &value);
 void writeValue(Unit &unit, const Statement &statement);
 void writeUpdate(Unit &unit, const Statement &statement);
+
+// Renaming.cpp
+/// The tokens of a function, with numbers for its own names. Nothing if it has static storage, and
+/// so cannot stand for another.
+std::optional<std::string> withoutNames(llvm::StringRef code,
+                                        llvm::function_ref<bool(llvm::StringRef)> isOwnName);
 
 // Functions.cpp
 void writeCall(Unit &unit, const Statement &call);

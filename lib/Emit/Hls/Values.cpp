@@ -353,6 +353,8 @@ Expr expressionFor(Unit &unit, const Op &op) {
     return extractionOf(unit, op);
   case Opcode::Concat:
     return concatenationOf(unit, op);
+  case Opcode::Argument:
+    return valueOf(unit, *op.operands[0], typeOf(unit, op).isSigned);
   case Opcode::Bitcast:
     return bitcast(unit, valueOf(unit, *op.operands[0]), op.width(), op.type.isFloat);
   case Opcode::SIntToFloat:

@@ -2,6 +2,7 @@
 
 #include "weir/Analysis/TaskCycles.h"
 #include "weir/Analysis/TaskPlace.h"
+#include "weir/Graph/Calls.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
@@ -54,22 +55,27 @@ public:
 private:
   void addTask(const TaskInfo &task, size_t parent) {
     parents.insert(parent);
+    const bool isNew = built.insert(callees[&task]).second;
     const auto known = taskCycles.find(&task);
     const auto cycles = known != taskCycles.end() ? std::optional(known->second) : std::nullopt;
     const Location outer = rows[parent].location;
     const Location location =
         task.location && parent == 0 ? task.location : callInTopFile(kernel, task.location, outer);
-    const auto first = rowOfCall.find({location.str(), stemOf(task.name).str()});
+    // All instances of a function that is not inlined have one row, wherever they are called.
+    const bool isFunction = !task.callee.empty();
+    const std::string place = isFunction ? task.callee : location.str();
+    const std::string &name = isFunction ? task.function : task.name;
+    const auto first = rowOfCall.find({place, stemOf(name).str()});
     if (first == rowOfCall.end()) {
-      rowOf[&task] = rows.size();
+      rowOf[&task] = rowOf[callees[&task]] = rows.size();
       // A number at the end of the name may be the function's own.
-      rowOfCall.try_emplace({location.str(), task.name}, rows.size());
-      rowOfCall.try_emplace({location.str(), stemOf(task.name).str()}, rows.size());
-      rows.push_back({.name = task.name, .location = location, .cycles = cycles});
+      rowOfCall.try_emplace({place, name}, rows.size());
+      rowOfCall.try_emplace({place, stemOf(name).str()}, rows.size());
+      rows.push_back({.name = name, .location = location, .cycles = cycles});
       return;
     }
-    ModuleRow &row = rows[rowOf[&task] = first->second];
-    ++row.instances;
+    ModuleRow &row = rows[rowOf[&task] = rowOf[callees[&task]] = first->second];
+    row.instances += isNew ? 1 : 0;
     row.cycles = row.cycles && cycles ? std::max(row.cycles, cycles) : std::nullopt;
   }
 
@@ -101,6 +107,8 @@ private:
   std::map<std::pair<std::string, std::string>, size_t> rowOfCall;
   llvm::DenseSet<Purpose> written;
   llvm::DenseSet<size_t> parents;
+  Instances callees{kernel};
+  llvm::DenseSet<const TaskInfo *> built;
 };
 
 } // namespace

@@ -15,6 +15,20 @@ namespace weir {
 namespace report {
 namespace {
 
+llvm::DenseSet<const LoopInfo *> loopsInCalls(const Kernel &kernel) {
+  llvm::DenseSet<const LoopInfo *> loops;
+  walk(kernel.body->top, [&](Op &call) {
+    if (isCall(call))
+      walk({&call}, [&](const Op &op) {
+        if (op.is(Opcode::Loop)) {
+          loops.insert(op.loop->info);
+          loops.insert_range(op.loop->info->absorbed);
+        }
+      });
+  });
+  return loops;
+}
+
 std::vector<LoopRow> listLoops(const Kernel &kernel) {
   const Schedule &schedule = kernel.schedule();
   llvm::DenseMap<const LoopInfo *, LoopRow> present;
@@ -48,6 +62,15 @@ std::vector<LoopRow> listLoops(const Kernel &kernel) {
     row.place = callInTopFile(kernel, row.info->location,
                               row.task != nullptr ? row.task->location : Location{});
   }
+  // Each call of a function that is not inlined has a copy of its loops.
+  std::set<std::tuple<std::string, std::string, unsigned, unsigned>> listed;
+  const llvm::DenseSet<const LoopInfo *> inCalls = loopsInCalls(kernel);
+  std::erase_if(rows, [&](const LoopRow &row) {
+    return inCalls.contains(row.info) && !listed
+                                              .emplace(row.task->function, row.info->location.str(),
+                                                       row.pipeline.ii, row.pipeline.depth)
+                                              .second;
+  });
   return rows;
 }
 
@@ -64,8 +87,14 @@ std::vector<StorageRow> listStorage(const Kernel &kernel, const hardware::Netlis
   std::vector<StorageRow> rows;
   const std::vector<Memory *> used = usedMemories(kernel.body->top);
   const llvm::DenseSet<const Memory *> isUsed(used.begin(), used.end());
+  // Each call of a shared function has a record of the arrays that became its registers.
+  std::set<std::string> promoted;
+  const auto isRegisters = [&](const Memory &memory) {
+    return memory.isPromoted && (memory.declaredIn.empty() ||
+                                 promoted.insert(memory.declaredIn + memory.location.str()).second);
+  };
   for (const Memory &memory : kernel.memories)
-    if (memory.port == nullptr && (memory.isPromoted || isUsed.contains(&memory)))
+    if (memory.port == nullptr && (isRegisters(memory) || isUsed.contains(&memory)))
       rows.push_back({memory.name, memory.location, nameOf(memory.role), memory.elements(),
                       memory.element.width, memory.isPromoted ? memory.elements() : memory.banks(),
                       memory.isPromoted || memory.isRegisters()});

@@ -39,8 +39,8 @@ bool isClockOrReset(const Net &net) {
 }
 
 Hierarchy::Hierarchy(const Kernel &kernel, const Netlist &source)
-    : live(source.liveNets(true)), crosses(source.nets.size()), netlist(source), parts(1),
-      owners(source.nets.size()), isInverter(source.nets.size()) {
+    : live(source.liveNets(true)), crosses(source.nets.size()), netlist(source), callees(kernel),
+      parts(1), owners(source.nets.size()), isInverter(source.nets.size()) {
   findUsers(kernel.body->top, nullptr);
   for (const Net &net : netlist.nets)
     owners[net.id] = net.kind == Net::Kind::Pin ? &top() : partOf(net.purpose);
@@ -75,14 +75,16 @@ void Hierarchy::findUsers(const Region &region, const TaskInfo *around) {
     if (op->is(Opcode::Loop))
       findUsers(op->loop->body, around);
     for (const Task *task : op->tasks) {
-      users[task->info].insert(around);
-      findUsers(task->body, task->info);
+      users[callees[task->info]].insert(around);
+      findUsers(task->body, callees[task->info]);
     }
   }
 }
 
 /// Each thing lies in the innermost part that holds all its users. Ports have none.
 Part *Hierarchy::partOf(Purpose purpose) {
+  if (const auto *task = llvm::dyn_cast_if_present<const TaskInfo *>(purpose))
+    purpose = callees[task];
   const auto found = users.find(purpose);
   if (purpose.isNull() || found == users.end())
     return &top();

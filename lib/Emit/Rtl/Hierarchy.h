@@ -1,5 +1,6 @@
 #pragma once
 
+#include "weir/Graph/Calls.h"
 #include "weir/Hardware/Netlist.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -50,6 +51,7 @@ private:
   void connect(const hardware::Net &net, Part *user);
 
   const hardware::Netlist &netlist;
+  Instances callees;
   std::deque<Part> parts;
   /// The tasks that run a task, or use a memory or FIFO. Null is the top function.
   llvm::DenseMap<hardware::Purpose, llvm::SmallSetVector<const TaskInfo *, 2>> users;

@@ -63,8 +63,7 @@ std::string printPerformance(const Kernel &kernel, const json::Object &report,
   if (overlap != 0)
     latency += xmlLeaf("PipelineInitiationInterval", interval);
   latency += xmlLeaf("Interval-min", interval) + xmlLeaf("Interval-max", interval);
-  const bool hasTasks =
-      llvm::any_of(kernel.body->top, [](const Op *op) { return op->is(Opcode::Dataflow); });
+  const bool hasTasks = llvm::any_of(kernel.body->top, [](const Op *op) { return isRegion(*op); });
   const std::string period = nanoseconds(settings.clockPicoseconds - settings.margin());
   return xmlGroup("PerformanceEstimates",
                   xmlLeaf("PipelineType", hasTasks       ? "dataflow"

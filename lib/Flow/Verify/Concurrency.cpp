@@ -13,6 +13,8 @@ namespace {
 using llvm::StringRef;
 
 bool polls(const Op &region) {
+  if (isCall(region))
+    return false;
   bool found = false;
   for (const Task *task : region.tasks)
     walk(task->body,

@@ -48,6 +48,11 @@ Op *Importer::importMarker(llvm::CallInst &call, Marker marker) {
     openSpans.push_back(
         {text.str(), build.location, region, static_cast<unsigned>(kernel.body->ops.size())});
     return nullptr;
+  case Marker::BeginCall:
+  case Marker::EndCall:
+  case Marker::Argument:
+  case Marker::Result:
+    return importCallMarker(call, marker);
   case Marker::Pragma:
     if (!openSpans.empty() && openSpans.back().region == region)
       openSpans.back().markers.push_back(&call);

@@ -78,7 +78,7 @@ const Importer::Node *Importer::nodeOf(const Level &level, const llvm::BasicBloc
 
 Op *Importer::takenAfter(const Level &level, const Node *from, Edge edge) {
   const Node *node = nodeOf(level, edge.first);
-  if (from == &level.nodes.front())
+  if (from == &level.nodes.front() && !node->isInCall)
     return build.bitAnd(node->predicate, conditions.at(edge));
   llvm::SmallVector<Op *> steps = {conditions.at(edge)};
   for (; node != from; node = node->dominator)
@@ -123,11 +123,14 @@ Importer::Level Importer::importLevel(llvm::Loop *loop) {
       inner->getExitEdges(edges);
     } else {
       importBlock(node);
+      node.predicate = predicate;
       for (llvm::BasicBlock *next : llvm::successors(node.block))
         edges.emplace_back(node.block, next);
       if (llvm::isa<llvm::BranchInst>(node.block->getTerminator()))
         std::ranges::reverse(edges);
     }
+    node.isInCall = llvm::any_of(llvm::drop_begin(openSpans, outerSpans),
+                                 [](const Span &span) { return span.function; });
     node.reach = edges.empty() ? level.nodes.size() : 0;
     for (const auto &[from, to] : edges)
       if (!conditions.at({from, to})->isZero()) {

@@ -43,6 +43,8 @@ private:
     /// When it runs, given that its dominator does; and given that the body does.
     Op *local = nullptr;
     Op *predicate = nullptr;
+    /// It ends within a call that stays one, whose own condition `predicate` leaves out.
+    bool isInCall = false;
     /// The furthest position that it leads to; past the end if it can leave the body.
     size_t reach = 0;
     /// The first is the one that is taken when no other is.
@@ -133,6 +135,7 @@ private:
   void importPrint(llvm::CallInst &call);
   void addEffect(Opcode opcode, llvm::ArrayRef<Op *> operands, llvm::StringRef text);
   void closeSpan();
+  Op *importCallMarker(llvm::CallInst &call, Marker marker);
   [[noreturn]] void refuseRecursion(llvm::CallInst &call);
   [[noreturn]] void refuseCall(llvm::CallInst &call);
   [[noreturn]] void refuse(std::string name, std::string message, std::string remedy) const;

@@ -1,5 +1,6 @@
 #include "Tasks.h"
 
+#include "Calls.h"
 #include "Objects.h"
 #include "weir/Analysis/Trips.h"
 #include "weir/Graph/Pragmas.h"
@@ -9,6 +10,7 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace weir::frontend {
 namespace {
@@ -70,7 +72,7 @@ public:
 
 private:
   bool canMoveAhead(Op *op) const {
-    bool can = true;
+    bool can = !op->is(Opcode::Argument);
     walkOne(op, [&](Op &inner) {
       forEachUse(inner, [&](Op *used) { can &= !kept.contains(used); });
       can &= !inner.channel && !(inner.is(Opcode::Print) && !kept.empty()) &&
@@ -110,7 +112,7 @@ class TaskFormer : public Rewriter {
 public:
   TaskFormer(Kernel &target, llvm::ArrayRef<Span> spans,
              const llvm::DenseSet<const LoopInfo *> &generated)
-      : Rewriter(target), generatedLoops(generated) {
+      : Rewriter(target), generatedLoops(generated), calls(chooseCalls(target, spans)) {
     index(spans, nullptr);
     for (const Memory &memory : kernel.memories)
       memoryNames.claim(memory.name);
@@ -134,6 +136,11 @@ private:
     rewriteSequence(old, outermost.lookup(&old));
     current = outer;
     callsHere = outerCalls;
+  }
+
+  Op *rewrite(Op &old) override {
+    const bool isPlain = old.is(Opcode::Argument) && !calls.arguments.contains(&old);
+    return isPlain ? map(old.operands.front()) : copy(old);
   }
 
   /// The calls of a task, or of the kernel, are those of the pipelined function that it runs.
@@ -162,8 +169,14 @@ private:
     for (const Span &span : spans) {
       for (Op *op : takeBefore(span.begin))
         visit(*op);
+      if (calls.starts.contains(span.start)) {
+        rewriteAsCall(takeBefore(span.end).drop_front(), span);
+        continue;
+      }
       adoptCalls(span);
-      if (span.callee.empty())
+      if (span.function)
+        rewriteInline(takeBefore(span.end).drop_front(), span);
+      else if (span.callee.empty())
         rewriteAsTasks(takeBefore(span.end), span);
       else
         rewriteSequence(takeBefore(span.end), inCurrentRegion(span.children));
@@ -172,14 +185,56 @@ private:
       visit(*op);
   }
 
+  void rewriteInline(llvm::ArrayRef<Op *> ops, const Span &call) {
+    kernel.taskInfos.push_back(recordOfCopy(*call.function));
+    walk(Region(ops.vec()), [&](const Op &op) {
+      if (op.memory && op.memory->declaredIn == call.function->symbol)
+        op.memory->declaredIn = owner;
+      if (op.channel && op.channel->declaredIn == call.function->symbol)
+        op.channel->declaredIn = owner;
+    });
+    const llvm::SaveAndRestore guarded(guard, predicateOf(*call.start));
+    rewriteSequence(ops, inCurrentRegion(call.children));
+  }
+
+  void rewriteAsCall(llvm::ArrayRef<Op *> ops, const Span &call) {
+    // What needs nothing of the call, such as the offset of a pointer, is its caller's work.
+    Group group{call.callee, call.location};
+    llvm::DenseSet<const Op *> own;
+    for (Op *op : ops) {
+      const auto isOwn = [&](const Op *used) {
+        return own.contains(used) || calls.arguments.lookup(used) == call.start;
+      };
+      if (!op->isEffect() && !calls.arguments.contains(op) && llvm::none_of(op->operands, isOwn)) {
+        visit(*op);
+        continue;
+      }
+      group.ops.push_back(op);
+      own.insert_range(resultsOf(op));
+    }
+    const std::vector<Span> children = inCurrentRegion(call.children);
+    group.spans = children;
+    Op *predicate = predicateOf(*call.start);
+    llvm::MapVector<Op *, TaskResult> handed;
+    Task *task = nullptr;
+    {
+      const llvm::SaveAndRestore<Op *> unguarded(guard, nullptr);
+      task = &rewriteTask(group, handed, &call);
+    }
+    build.location = call.location;
+    build.dataflow(task, predicate);
+    for (const auto &[value, result] : handed)
+      bind(value, result.load(build));
+  }
+
   void rewriteAsTasks(llvm::ArrayRef<Op *> ops, const Span &region) {
-    const std::vector<Span> calls = inCurrentRegion(region.children);
-    const Partition partition(ops, calls, generatedLoops);
+    const std::vector<Span> children = inCurrentRegion(region.children);
+    const Partition partition(ops, children, generatedLoops);
     // A lone task needs no region, unless the call is to return while it runs on.
     if (partition.groups.size() < 2 && llvm::none_of(partition.groups, [](const Group &group) {
           return !group.spans.empty() && isFreeRunning(Task{.body = group.ops});
         }))
-      return rewriteSequence(ops, calls);
+      return rewriteSequence(ops, children);
     rewriteSequence(partition.ahead, {});
     llvm::MapVector<Op *, TaskResult> handed;
     llvm::SmallVector<Task *> tasks;
@@ -194,7 +249,9 @@ private:
     rewriteSequence(partition.rest, {});
   }
 
-  Task &rewriteTask(const Group &group, llvm::MapVector<Op *, TaskResult> &handed) {
+  /// `call` is set unless it is a task of a region.
+  Task &rewriteTask(const Group &group, llvm::MapVector<Op *, TaskResult> &handed,
+                    const Span *call = nullptr) {
     llvm::MapVector<Op *, unsigned> ownUses;
     walk(group.ops, [&](Op &op) { forEachUse(op, [&](Op *used) { ++ownUses[used]; }); });
     Task &task =
@@ -203,13 +260,19 @@ private:
     for (auto [value, count] : ownUses)
       if (const auto *found = handed.find(value); found != handed.end())
         bind(value, found->second.load(build));
-    for (const Span &call : group.spans) {
-      attach(task.info->pragmas, call.pragmas);
-      task.info->function = call.callee;
+    for (const Span &span : call ? llvm::ArrayRef(*call) : group.spans) {
+      attach(task.info->pragmas, span.pragmas);
+      task.info->function = span.callee;
     }
-    LoopInfo **outerCalls = std::exchange(callsHere, &task.info->calls);
-    rewriteSequence(group.ops, group.spans);
-    callsHere = outerCalls;
+    if (call) {
+      task.info->callee = call->function->symbol;
+      task.info->calls = call->calls;
+    }
+    {
+      const llvm::SaveAndRestore<LoopInfo **> calling(callsHere, &task.info->calls);
+      const llvm::SaveAndRestore owning(owner, call ? task.info->callee : owner);
+      rewriteSequence(group.ops, group.spans);
+    }
     for (Op *op : group.ops)
       for (Op *value : resultsOf(op))
         if (uses.lookup(value) > ownUses.lookup(value)) {
@@ -217,12 +280,16 @@ private:
               value->name.empty() ? group.name + "_result" : std::string(value->name);
           handed.try_emplace(value, kernel, build, map(value), memoryNames.claim(name),
                              value->location ? value->location : group.location);
+          kernel.memories.back().declaredIn = owner;
         }
     build.endTask();
     return task;
   }
 
   const llvm::DenseSet<const LoopInfo *> &generatedLoops;
+  ChosenCalls calls;
+  /// The symbol of the innermost function that stays one, or empty.
+  std::string owner;
   llvm::DenseMap<const Region *, std::vector<Span>> outermost;
   llvm::DenseMap<const Op *, unsigned> uses;
   const Region *current = nullptr;

@@ -189,13 +189,16 @@ void prepareFunctions(Lifting &lifting, PassRunner &passes) {
   keepOnly(lifting, &lifting.top, passes);
   for (llvm::Function *function : definedFunctions(lifting.module()))
     evaluateStaticInitializers(lifting, *function);
+  noteInlinePragmas(lifting);
   markTasks(lifting);
+  markCalls(lifting);
 }
 
 /// Each step can let another go on: a known pointer reveals a callee, or the type of a copy.
 bool resolveMore(Lifting &lifting) {
   bool changed = inlineCalls(lifting);
   changed |= lowerCopies(lifting, false);
+  changed |= settleArguments(lifting);
   changed |= releaseScalars(lifting);
   changed |= findConstantGlobals(lifting);
   changed |= splitChosenLoads(lifting.top);
@@ -214,6 +217,7 @@ void flatten(Lifting &lifting) {
   inlineCalls(lifting);
   passes.dropUnreachable(lifting);
   promoteScalars(top);
+  settleArguments(lifting);
   lowerCopies(lifting, false);
   releaseScalars(lifting);
   findConstantGlobals(lifting);

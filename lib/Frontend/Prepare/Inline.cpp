@@ -32,8 +32,10 @@ public:
   bool run() {
     measure(lifting.top);
     bool changed = false;
-    for (auto &[function, size] : sizes)
+    for (auto &[function, size] : sizes) {
       changed = expand(*function);
+      claimLocals(*function);
+    }
     return changed;
   }
 

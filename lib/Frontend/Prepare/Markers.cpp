@@ -43,7 +43,8 @@ std::optional<Marker> markerOf(const llvm::Value &value) {
 
 bool isLabel(const llvm::Value &value) {
   const auto marker = markerOf(value);
-  return marker == Marker::Pragma || marker == Marker::Loop || marker == Marker::Body;
+  return marker == Marker::Pragma || marker == Marker::Loop || marker == Marker::Body ||
+         marker == Marker::Keep;
 }
 
 std::vector<llvm::CallInst *> findMarkers(llvm::Function &function, Marker marker) {

@@ -25,6 +25,13 @@ enum class Marker {
   SetRange, ///< (word, high, low, value)
   Assert,   ///< (condition, text)
   Print,    ///< (format, arguments...)
+
+  // See `Calls.h`.
+  BeginCall, ///< (callee, pointer arguments...)
+  EndCall,   ///< (its `BeginCall`)
+  Argument,  ///< (value, callee, parameter): the value
+  Result,    ///< (value): the same
+  Keep,      ///< (array), which then stays in memory
 };
 
 /// Values of `PragmaScope`, besides the index of a source loop.

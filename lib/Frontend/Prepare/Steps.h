@@ -2,6 +2,7 @@
 // `flatten` runs them in order.
 #pragma once
 
+#include "Calls.h"
 #include "Markers.h"
 #include "weir/Support/Budget.h"
 
@@ -18,6 +19,9 @@ struct Lifting {
   /// Pragmas that had their effect before inlining, and have no marker left.
   std::vector<unsigned> spentPragmas;
   unsigned unfoldedLevels = 0;
+  KeptCalls keptCalls = KeptCalls::None;
+  /// Callers come before their callees.
+  std::vector<Callee> callees;
 
   llvm::Module &module() const { return *top.getParent(); }
 };

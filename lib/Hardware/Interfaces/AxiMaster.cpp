@@ -189,7 +189,8 @@ AxiMasters::AxiMasters(Netlist &target, const Kernel &source, const Device &chip
   findMovers(kernel.body->top);
   walk(kernel.body->top, [&](const Op &op) {
     for (const Task *task : op.tasks)
-      findMovers(task->body);
+      if (isRegion(op))
+        findMovers(task->body);
   });
   netlist.beginSection("The kernel's side of its m_axi ports");
   for (Mover &mover : movers) {
@@ -216,6 +217,8 @@ void AxiMasters::findMovers(const Region &region) {
     for (const Op *op : ops) {
       if (op->is(Opcode::Loop))
         visit(op->loop->body);
+      if (isCall(*op))
+        visit(op->tasks.front()->body);
       if (keepsItsPlace(*op))
         taskOfVolatile[op] = &region;
       const Port *port = op->memory != nullptr ? op->memory->port : nullptr;

@@ -304,6 +304,15 @@ std::vector<const Channel *> probedChannels(const Kernel &kernel) {
   for (const Channel *channel : usedChannels(kernel.body->top))
     if (channel->port == nullptr)
       channels.push_back(channel);
+  // Folding calls changes the order in which the channels are first used.
+  if (llvm::any_of(kernel.body->tasks,
+                   [](const Task &task) { return !task.info->callee.empty(); })) {
+    const llvm::DenseSet<const Channel *> used(channels.begin(), channels.end());
+    channels.clear();
+    for (const Channel &channel : kernel.channels)
+      if (used.contains(&channel))
+        channels.push_back(&channel);
+  }
   return channels;
 }
 

@@ -53,6 +53,10 @@ Circuit::Circuit(Netlist &target, const Kernel &source, const Device &chip, cons
       channels(target, source, chip), masters(target, source, chip, inputs),
       memories(target, source, chip, inputs), staticRegisters(findStaticRegisters(*source.body)) {
   walk(kernel.body->top, [&](const Op &op) {
+    if (isCall(op)) {
+      ++functions[callees[op.tasks.front()->info]].callers;
+      return;
+    }
     std::set<const Memory *> seen;
     for (const Task *task : op.tasks)
       for (const Memory *memory : usedMemories(task->body))
@@ -70,7 +74,8 @@ Bits Circuit::steady(const Op &op) {
     return run->valueAt(op, run->length());
   if (op.is(Opcode::Input))
     return arguments.at(op.port).steady.resize(op.width());
-  if (!op.isStatic)
+  // Folded calls choose their arguments and conditions by logic that is in no segment.
+  if (!op.isStatic && !op.is(Opcode::Argument) && !op.is(Opcode::Select) && !op.is(Opcode::And))
     bug(op.location, fmt::format("a '{}' is used outside its region", nameOf(op.opcode)));
   llvm::SmallVector<Bits, 3> operands;
   for (const Op *operand : op.operands)
@@ -88,7 +93,9 @@ Bits Circuit::buildRegion(llvm::ArrayRef<Op *> ops, Bits go) {
       ends.push_back(buildRun(run, go).ends());
     else
       for (const Op *op : ops.take_front(size))
-        ends.push_back(op->is(Opcode::Loop) ? buildLoop(*op->loop, go) : buildDataflow(*op, go));
+        ends.push_back(op->is(Opcode::Loop) ? buildLoop(*op->loop, go)
+                       : isCall(*op)        ? buildCall(*op, go)
+                                            : buildDataflow(*op, go));
     go = lastPulse(ends);
     ops = ops.drop_front(size);
   }
@@ -164,6 +171,7 @@ Bits Circuit::buildPipeline(const Loop &loop, Bits enters, Bits runs) {
 Bits Circuit::buildOuterLoop(const Loop &loop, Bits enters, Bits runs) {
   const Bits begins = netlist.wire(loop.info->name + "_begins", 1);
   const llvm::SaveAndRestore inside(isInLoop, true);
+  const llvm::SaveAndRestore stale(freshChannels, {});
   const llvm::ArrayRef<Op *> body = loop.body;
   const size_t tailSize = llvm::find_if(llvm::reverse(body), isBarrier) - body.rbegin();
   Segment &tail = buildRun(body.take_back(tailSize), buildRegion(body.drop_back(tailSize), begins));
@@ -215,14 +223,65 @@ Bits Circuit::buildDataflow(const Op &op, Bits go) {
     }
     const Bits finishes = buildRegion(task->body, launches);
     const Bits ends = outlivesCall ? starts : finishes;
-    if (!isInLoop)
-      for (const Channel *channel : usedChannels(task->body))
-        if (channel->dropsLeftovers &&
-            countReads(task->body, *channel) == countReads(kernel.body->top, *channel))
-          channels.noteReaderEnd(*channel, hasEnded.at(&info));
+    for (const Channel *channel : usedChannels(task->body))
+      if (channel->dropsLeftovers && (!isInLoop || freshChannels.contains(channel)) &&
+          countReads(task->body, *channel) == countReads(kernel.body->top, *channel))
+        channels.noteReaderEnd(*channel, hasEnded.at(&info));
     netlist.update(hasEnded.at(&info), ~allEnded & (hasEnded.at(&info) | ends));
   }
   return op.tasks.empty() ? enters : allEnded | (enters & ~isWanted);
+}
+
+/// The first call of a function holds its body, headed by a parameter for each operand of a call.
+/// A call takes as long to enter and to leave as a region does.
+Bits Circuit::buildCall(const Op &op, Bits go) {
+  const Task &task = *op.tasks.front();
+  const std::string &name = task.info->function;
+  Function &function = functions.at(callees[task.info]);
+  netlist.beginSection(describePlace("Call of " + name, op.location));
+  netlist.location = op.location;
+  const Bits enters = netlist.pulse(name + "_enters", go);
+  const Bits isWanted = steady(*op.predicate);
+  const Bits request = (enters & isWanted).named(name + "_is_called");
+  function.requests.push_back(request);
+  function.arguments.resize(op.operands.size());
+  for (auto [choices, argument] : llvm::zip(function.arguments, op.operands))
+    choices.push_back({request, steady(*argument)});
+  const Bits isWaiting = function.callers > 1 ? netlist.state(name + "_is_awaited") : Bits();
+
+  {
+    const llvm::SaveAndRestore purpose(netlist.purpose, Purpose(callees[task.info]));
+    netlist.beginSection("Function " + name);
+    if (!function.starts) {
+      function.starts = netlist.wire("call_starts", 1);
+      const llvm::ArrayRef<Op *> body = task.body;
+      for (const Op *parameter : body.take_front(op.operands.size()))
+        function.parameters.push_back(
+            steadyValues[parameter] =
+                netlist.reg(parameter->name.empty() ? "argument" : std::string(parameter->name),
+                            parameter->width(), parameter->lanes));
+      const llvm::SaveAndRestore repeated(isInLoop, isInLoop || function.callers > 1);
+      const llvm::SaveAndRestore fresh(freshChannels, {});
+      for (const Channel *channel : usedChannels(task.body))
+        if (channel->dropsLeftovers && channel->declaredIn == task.info->callee)
+          freshChannels.insert(channel);
+      function.ends = netlist.pulse(
+          name + "_returns", buildRegion(body.drop_front(op.operands.size()), function.starts));
+      for (const Channel *channel : freshChannels)
+        channels.noteReaderEnd(*channel, function.ends);
+    }
+    if (function.requests.size() == function.callers) {
+      netlist.beginSection("The callers of " + name);
+      netlist.drive(function.starts, anyOf(netlist, function.requests));
+      for (const auto [parameter, choices] : llvm::zip(function.parameters, function.arguments))
+        netlist.update(parameter, lastOf(choices), function.starts);
+    }
+  }
+  netlist.beginSection("The return from " + name);
+  if (!isWaiting)
+    return function.ends | (enters & ~isWanted);
+  netlist.update(isWaiting, request | (isWaiting & ~function.ends));
+  return (isWaiting & function.ends) | (enters & ~isWanted);
 }
 
 } // namespace weir::hardware

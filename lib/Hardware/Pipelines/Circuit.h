@@ -4,6 +4,9 @@
 #include "Hardware/Storage/Channels.h"
 #include "Hardware/Storage/Memories.h"
 #include "Units.h"
+#include "weir/Graph/Calls.h"
+
+#include <llvm/ADT/SetVector.h>
 
 namespace weir::hardware {
 
@@ -41,9 +44,25 @@ private:
   Bits buildPipeline(const Loop &loop, Bits enters, Bits runs);
   Bits buildOuterLoop(const Loop &loop, Bits enters, Bits runs);
   Bits buildDataflow(const Op &op, Bits go);
+  Bits buildCall(const Op &op, Bits go);
   void updateVariable(const Carried &carried, Bits enters, Bits next, Bits advances);
 
+  /// The one instance that serves some calls.
+  struct Function {
+    size_t callers = 0;
+    Bits starts;
+    Bits ends;
+    std::vector<Bits> parameters;
+    /// The pulse of each caller that has been built, and what it passes for each parameter.
+    std::vector<Bits> requests;
+    std::vector<std::vector<Choice>> arguments;
+  };
+
+  Instances callees{kernel};
+  std::map<const TaskInfo *, Function> functions;
   bool isInLoop = false;
+  /// The local streams of the present function that drop their leftovers; none inside its loops.
+  llvm::SetVector<const Channel *> freshChannels;
   std::vector<std::unique_ptr<Segment>> runSegments;
   llvm::DenseMap<const Op *, Segment *> runOf;
   llvm::DenseMap<const Op *, Bits> steadyValues;

@@ -87,6 +87,7 @@ Bits buildOperator(Netlist &netlist, const Op &op, llvm::ArrayRef<Bits> operands
     return select(operands[0], operands[1], operands[2]);
   case Opcode::ZExt:
   case Opcode::SExt:
+  case Opcode::Argument:
   case Opcode::Bitcast:
     return operands[0].resize(op.width(), op.is(Opcode::SExt));
   case Opcode::Insert:
@@ -156,6 +157,7 @@ bool isWiring(const Op &op) {
   switch (op.opcode) {
   case Opcode::ZExt:
   case Opcode::SExt:
+  case Opcode::Argument:
   case Opcode::Bitcast:
   case Opcode::Concat:
   case Opcode::Pack:

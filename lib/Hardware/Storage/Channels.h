@@ -17,7 +17,10 @@ public:
   }
 
   /// Says that nothing will read the channel again in this call while `hasEnded` holds.
-  void noteReaderEnd(const Channel &channel, Bits hasEnded) { readerEnds[&channel] = hasEnded; }
+  void noteReaderEnd(const Channel &channel, Bits hasEnded) {
+    Bits &ends = readerEnds[&channel];
+    ends = ends ? ends | hasEnded : hasEnded;
+  }
 
   /// Connects the operations. Returns whether every word for the ports has left the design.
   Bits finish(Bits isFinishing);

@@ -121,7 +121,7 @@ std::vector<SharedMemory> sharedMemories(const Op &region) {
 std::vector<Op *> regionsOf(const Kernel &kernel) {
   std::vector<Op *> regions;
   walk(kernel.body->top, [&](Op &op) {
-    if (op.is(Opcode::Dataflow))
+    if (isRegion(op))
       regions.push_back(&op);
   });
   return regions;

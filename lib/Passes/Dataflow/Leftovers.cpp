@@ -69,7 +69,7 @@ void handleLeftovers(const Kernel &kernel, const Traffic &traffic, PassContext &
   llvm::DenseSet<const Channel *> lasting;
   bool hasPollingTask = false;
   walk(kernel.body->top, [&](Op &op) {
-    hasPollingTask |= op.is(Opcode::Dataflow) && polls({&op});
+    hasPollingTask |= isRegion(op) && polls({&op});
     for (const Task *task : op.tasks)
       if (isFreeRunning(*task))
         lasting.insert_range(usedChannels(task->body));

@@ -16,7 +16,7 @@ const Op *soleRegionOf(const Region &body) {
   for (const Op *op : body) {
     if (!op->isEffect() || (op->is(Opcode::Load) && op->memory->role == Memory::Role::Rom))
       continue;
-    if (region != nullptr || !op->is(Opcode::Dataflow) || !op->predicate->isAllOnes())
+    if (region != nullptr || !isRegion(*op) || !op->predicate->isAllOnes())
       return nullptr;
     region = op;
   }
@@ -29,6 +29,8 @@ public:
 
 private:
   void rewriteDataflow(Op &old) override {
+    if (isCall(old))
+      return Rewriter::rewriteDataflow(old);
     llvm::SmallVector<Task *> tasks;
     for (const Task *task : old.tasks)
       addTasks(*task, {}, tasks);

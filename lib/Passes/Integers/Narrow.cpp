@@ -1,3 +1,4 @@
+#include "weir/Graph/Calls.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Integers.h"
 
@@ -19,6 +20,7 @@ std::pair<size_t, size_t> modularOperands(const Op &op) {
   case Opcode::Xor:
   case Opcode::Not:
   case Opcode::Bundle:
+  case Opcode::Argument:
     return {0, op.operands.size()};
   case Opcode::Select:
     return {1, 3};
@@ -44,16 +46,12 @@ unsigned subscriptBits(const Op &access, size_t place) {
   return std::clamp(bits, 1U, subscript->width());
 }
 
-/// Whether only loads see the words of a RAM, which then need no more bits than those read.
-bool isNarrowable(const Memory &memory) {
-  return !memory.port && memory.role == Memory::Role::Array && !memory.element.isFloat &&
-         memory.contents.empty() && !memory.isRegisters();
-}
-
 /// How many low bits of each value anything reads.
 class Demands {
 public:
-  explicit Demands(const Body &body) : demanded(body.ops.size()) {
+  explicit Demands(const Kernel &kernel)
+      : demanded(kernel.body->ops.size()), passed(findPassedMemories(kernel)) {
+    const Body &body = *kernel.body;
     walk(body.top, [&](Op &op) {
       if (op.is(Opcode::Store) && isNarrowable(*op.memory))
         words[op.memory].stored.push_back(op.storedValue());
@@ -64,6 +62,12 @@ public:
       requireWhole(body.returned);
     while (!pending.empty())
       propagate(*pending.pop_back_val());
+  }
+
+  /// Whether only loads see the words of a RAM, which then need no more bits than those read.
+  bool isNarrowable(const Memory &memory) const {
+    return !memory.port && memory.role == Memory::Role::Array && !memory.element.isFloat &&
+           memory.contents.empty() && !memory.isRegisters() && !passed.contains(&memory);
   }
 
   /// The bits to compute: those that are read, or fewer if the rest follow from the range.
@@ -141,6 +145,7 @@ private:
   }
 
   std::vector<unsigned> demanded;
+  llvm::DenseSet<const Memory *> passed;
   llvm::DenseMap<const Memory *, Word> words;
   llvm::SmallVector<const Op *> pending;
 };
@@ -168,7 +173,7 @@ Opcode unsignedFormOf(Opcode opcode) {
 
 class Narrower : public Rewriter {
 public:
-  explicit Narrower(Kernel &target) : Rewriter(target), demands(*target.body) {
+  explicit Narrower(Kernel &target) : Rewriter(target), demands(target) {
     for (Memory *memory : usedMemories(kernel.body->top))
       memory->element.width = demands.widthOf(*memory);
   }
@@ -235,9 +240,9 @@ private:
            place < op.subscripts().size(); ++place)
         op.operands[first + place] =
             build.resize(op.operands[first + place], subscriptBits(old, place));
-    if (old.is(Opcode::Store) && isNarrowable(*old.memory))
+    if (old.is(Opcode::Store) && demands.isNarrowable(*old.memory))
       op.operands.front() = build.resize(op.storedValue(), old.memory->element.width);
-    if (old.is(Opcode::Load) && isNarrowable(*old.memory)) {
+    if (old.is(Opcode::Load) && demands.isNarrowable(*old.memory)) {
       op.type = old.memory->element;
       return build.resize(build.create(std::move(op)), old.width());
     }
@@ -273,14 +278,25 @@ public:
       if (op.is(Opcode::Store))
         stored[op.memory].push_back(op.storedValue());
     });
-    for (Memory *memory : usedMemories(kernel.body->top)) {
-      const bool isTable = memory->role == Memory::Role::Rom && !memory->contents.empty();
-      const bool isState =
-          memory->isStatic && memory->port == nullptr && memory->dimensions.empty();
-      if (memory->element.isFloat || !(isTable || isState))
-        continue;
-      if (const Range range = rangeOfStores(*memory, stored.lookup(memory)))
-        narrow(*memory, *range);
+    // The memories that a shared function takes for one parameter keep one width.
+    std::vector<std::vector<Memory *>> sets = findCounterparts(kernel);
+    const llvm::DenseSet<const Memory *> passed = findPassedMemories(kernel);
+    for (Memory *memory : usedMemories(kernel.body->top))
+      if (!passed.contains(memory))
+        sets.push_back({memory});
+    for (const std::vector<Memory *> &set : sets) {
+      Range range = Interval{0, 0};
+      for (const Memory *memory : set) {
+        const bool isTable = memory->role == Memory::Role::Rom && !memory->contents.empty();
+        const bool isState =
+            memory->isStatic && memory->port == nullptr && memory->dimensions.empty();
+        range = !memory->element.isFloat && memory->element == set.front()->element &&
+                        (isTable || isState)
+                    ? uniteRanges(range, rangeOfStores(*memory, stored.lookup(memory)))
+                    : Range();
+      }
+      if (range)
+        narrow(set, *range);
     }
   }
 
@@ -300,24 +316,27 @@ private:
     return range;
   }
 
-  static void narrow(Memory &memory, Interval stores) {
-    unsigned asUnsigned = stores.low < 0 ? memory.element.width : std::max(stores.bits(), 1U);
+  static void narrow(llvm::ArrayRef<Memory *> memories, Interval stores) {
+    const unsigned width = memories.front()->element.width;
+    unsigned asUnsigned = stores.low < 0 ? width : std::max(stores.bits(), 1U);
     unsigned asSigned = stores.signedBits();
-    for (uint64_t index = 0; index < memory.contents.size(); ++index) {
-      const llvm::APInt word = memory.contents.get(index);
-      asUnsigned = std::max(asUnsigned, word.getActiveBits());
-      asSigned = std::max(asSigned, word.getSignificantBits());
-      if (std::min(asUnsigned, asSigned) >= memory.element.width)
-        break;
-    }
-    if (std::min(asUnsigned, asSigned) >= memory.element.width)
+    for (const Memory *memory : memories)
+      for (uint64_t index = 0;
+           index < memory->contents.size() && std::min(asUnsigned, asSigned) < width; ++index) {
+        const llvm::APInt word = memory->contents.get(index);
+        asUnsigned = std::max(asUnsigned, word.getActiveBits());
+        asSigned = std::max(asSigned, word.getSignificantBits());
+      }
+    if (std::min(asUnsigned, asSigned) >= width)
       return;
-    memory.isSigned = asSigned < asUnsigned;
-    memory.element.width = std::min(asUnsigned, asSigned);
-    Table narrowed(memory.element.width, memory.contents.size());
-    for (uint64_t index = 0; index < narrowed.size(); ++index)
-      narrowed.set(index, memory.contents.get(index));
-    memory.contents = std::move(narrowed);
+    for (Memory *memory : memories) {
+      memory->isSigned = asSigned < asUnsigned;
+      memory->element.width = std::min(asUnsigned, asSigned);
+      Table narrowed(memory->element.width, memory->contents.size());
+      for (uint64_t index = 0; index < narrowed.size(); ++index)
+        narrowed.set(index, memory->contents.get(index));
+      memory->contents = std::move(narrowed);
+    }
   }
 
   Op *rewrite(Op &old) override {

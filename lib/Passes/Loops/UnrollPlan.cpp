@@ -5,6 +5,7 @@
 #include "weir/Analysis/Linear.h"
 #include "weir/Analysis/Trips.h"
 #include "weir/Analysis/Uses.h"
+#include "weir/Graph/Calls.h"
 
 #include <fmt/format.h>
 
@@ -78,6 +79,9 @@ public:
       : context(given), size(static_cast<double>(countOperations(kernel.body->top))),
         shared(findSharedMemories(kernel.body->top)), swept(findSweptMemories(kernel.body->top)),
         staysRam(swept) {
+    // All calls of a function are planned alike, as if what they pass were ports.
+    passed = findPassedMemories(kernel);
+    staysRam.insert_range(passed);
     staysRam.insert_range(shared);
     visit(kernel.body->top, kernel.pipelinePragma != nullptr);
   }
@@ -196,10 +200,10 @@ private:
     });
   }
 
-  static bool isBankable(const Op &access, const Loop &loop) {
+  bool isBankable(const Op &access, const Loop &loop) const {
     const Memory &memory = *access.memory;
-    if (isRom(&access) ||
-        (!memory.port && (memory.elements() <= smallArray || !memory.requestedSplits.empty())))
+    if (isRom(&access) || (!memory.port && !passed.contains(&memory) &&
+                           (memory.elements() <= smallArray || !memory.requestedSplits.empty())))
       return true;
     const auto zipped = llvm::zip(access.subscripts(), memory.dimensions);
     return llvm::all_of(access.subscripts(), [&](const Op *op) { return isInvariant(op, loop); }) ||
@@ -217,7 +221,8 @@ private:
              !becomesConstant(op->operands[1]);
     };
     return llvm::any_of(varying, isProduct) && llvm::none_of(varying, [&](const Op *op) {
-             return op->isAccess() && (op->memory->port || shared.contains(op->memory));
+             return op->isAccess() && (op->memory->port || shared.contains(op->memory) ||
+                                       passed.contains(op->memory));
            });
   }
 
@@ -268,6 +273,7 @@ private:
   llvm::DenseSet<const Memory *> shared;
   llvm::DenseSet<const Memory *> swept;
   llvm::DenseSet<const Memory *> staysRam;
+  llvm::DenseSet<const Memory *> passed;
   llvm::SmallVector<Loop *, 4> nest;
   llvm::DenseSet<const Loop *> unrolled;
   llvm::DenseMap<const Op *, bool> constants;

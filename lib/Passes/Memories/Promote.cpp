@@ -2,6 +2,7 @@
 #include "Passes/Loops/UnrollPlan.h"
 #include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Uses.h"
+#include "weir/Graph/Calls.h"
 #include "weir/Graph/Pragmas.h"
 #include "weir/Graph/Predicates.h"
 #include "weir/Graph/Rewriter.h"
@@ -48,14 +49,15 @@ bool hasInterleavedUpdates(const Loop &loop, const Memory &memory) {
              leastUpdateDistance;
 }
 
+/// The locals of the function `fresh` start afresh with each run of `scope`.
 void collect(const Region &region, const Region &scope, bool isRepeated, bool isInLoop,
-             Usages &usages, uint64_t copies = 1) {
+             std::string_view fresh, Usages &usages, uint64_t copies = 1) {
   llvm::DenseMap<const Memory *, size_t> counts;
   for (const Op *op : region) {
     if (op->isAccess()) {
       Usage &usage = usages[op->memory];
       usage.scope = usage.accesses.empty() || usage.scope == &scope ? &scope : nullptr;
-      usage.isScopeRepeated = isRepeated;
+      usage.isScopeRepeated = isRepeated && (fresh.empty() || op->memory->declaredIn != fresh);
       usage.isUsedInLoop |= isInLoop;
       usage.accesses.push_back(op);
       counts[op->memory] += instances(op->lanes);
@@ -63,14 +65,18 @@ void collect(const Region &region, const Region &scope, bool isRepeated, bool is
       const uint64_t share = op->memory->isIndexedByUnroll ? 1 : std::max<uint64_t>(copies, 1);
       usage.busiest = std::max(usage.busiest, isInLoop ? counts[op->memory] / share : 0);
     } else if (op->is(Opcode::Loop)) {
-      collect(op->loop->body, scope, isRepeated, true, usages, op->loop->info->copies);
+      collect(op->loop->body, scope, isRepeated, true, fresh, usages, op->loop->info->copies);
       if (op->loop->isInnermost())
         for (Memory *memory : usedMemories(op->loop->body))
           if (hasInterleavedUpdates(*op->loop, *memory))
             usages[memory].hasInterleavedUpdates = true;
     }
     for (const Task *task : op->tasks)
-      collect(task->body, task->body, isRepeated || isInLoop, false, usages);
+      collect(task->body, task->body, isRepeated || isInLoop, false,
+              isCall(*op) ? std::string_view(task->info->callee)
+              : isInLoop  ? ""
+                          : fresh,
+              usages);
   }
 }
 
@@ -428,10 +434,12 @@ void noteRegisters(const Kernel &kernel, llvm::ArrayRef<Memory *> promoted) {
 
 void promote(Kernel &kernel, PassContext &context, bool allowsIndexed) {
   Usages usages;
-  collect(kernel.body->top, kernel.body->top, false, false, usages);
+  collect(kernel.body->top, kernel.body->top, false, false, "", usages);
   std::vector<Array> arrays;
+  // A shared function reaches each array that it is passed in the same way.
+  const llvm::DenseSet<const Memory *> passed = findPassedMemories(kernel);
   for (auto &[memory, usage] : usages) {
-    if (!deservesRegisters(*memory, usage, allowsIndexed, context.infer))
+    if (passed.contains(memory) || !deservesRegisters(*memory, usage, allowsIndexed, context.infer))
       continue;
     if (auto array = plan(kernel, *memory, usage)) {
       const auto indexed = llvm::count_if(usage.accesses, [](const Op *access) {

@@ -65,8 +65,19 @@ private:
   void rewriteDataflow(Op &old) override {
     Op *predicate = map(old.predicate);
     std::vector<Task *> tasks;
-    for (const Task *task : old.tasks)
-      split(task->body, *task->info, tasks, [] {});
+    for (const Task *task : old.tasks) {
+      if (!isCall(old) || llvm::none_of(task->body, isHelper)) {
+        split(task->body, *task->info, tasks, [] {});
+        continue;
+      }
+      // The helpers of a function form a region inside it.
+      tasks.push_back(&build.beginTask(*task->info));
+      std::vector<Task *> inner;
+      split(task->body, kernel.taskInfos.emplace_back(TaskInfo{"compute", task->info->location}),
+            inner, [] {});
+      build.dataflow(inner, build.boolean(true));
+      build.endTask();
+    }
     build.location = old.location;
     build.dataflow(tasks, predicate);
   }
