@@ -95,7 +95,8 @@ class Trial:
             message = f"{finding}; {message}"
         if code == 3 or re.search(PASS_CHANGED_RESULTS, message):
             return Outcome("wrong", message, command, output)
-        return Outcome("refused" if code == 1 else "crashed", message, command)
+        is_refusal = code == 1 or message.endswith("[untested]")
+        return Outcome("refused" if is_refusal else "crashed", message, command)
 
     def run(self, kernels: list[Kernel]) -> Outcome:
         (self.folder / "kernel.cpp").write_text(source_of(kernels))
