@@ -6,6 +6,7 @@
 #include "weir/Emit/Report.h"
 #include "weir/Emit/Rtl.h"
 #include "weir/Emit/Testbench.h"
+#include "weir/Hardware/PinPaths.h"
 #include "weir/Support/Depfile.h"
 #include "weir/Support/MemoryWatch.h"
 #include "weir/Support/Output.h"
@@ -108,7 +109,7 @@ Compiled compileToFolder(const CompileOptions &asked, Diagnostics &diagnostics) 
     for (auto &[name, contents] : emitIp(kernel, options.device, compiled.files, {}))
       compiled.files["ip/" + name] = std::move(contents);
   progress = {"emit-testbench", kernel.location};
-  compiled.files.merge(emitTestbench(hls));
+  compiled.files.merge(emitTestbench(hls, hardware::portsThatReadAhead(netlist)));
   progress = {"emit-report", kernel.location};
   Report report = emitReport(hls, kernel, netlist, options.device, diagnostics, audit, fit,
                              compiled.model.get());

@@ -1,6 +1,7 @@
 #include "Problem.h"
 
 #include "weir/Analysis/Dependence.h"
+#include "weir/Graph/AxiPaths.h"
 #include "weir/Graph/Fence.h"
 #include "weir/Graph/Pointers.h"
 
@@ -44,6 +45,7 @@ private:
   void depend(unsigned from, unsigned to, uint64_t distance);
   void orderRequests();
   void orderHandovers();
+  void orderPins();
 
   Problem &problem;
   bool hasFeedback = false;
@@ -263,6 +265,22 @@ void EffectOrder::orderHandovers() {
   }
 }
 
+/// A pipeline register lies between an AXI-Stream input and an output, so that no path joins them.
+void EffectOrder::orderPins() {
+  Nodes reads;
+  for (unsigned node = 0; node < problem.nodes.size(); ++node) {
+    const Op &effect = op(node);
+    if (effect.channel == nullptr || effect.channel->port == nullptr ||
+        !needsPathsCut(*effect.channel->port))
+      continue;
+    if (effect.is(Opcode::Read) || effect.is(Opcode::CanRead))
+      reads.push_back(node);
+    else if (effect.is(Opcode::Write))
+      for (const unsigned read : llvm::ArrayRef(reads).take_back(maxPairedAccesses))
+        order(read, node, 1);
+  }
+}
+
 void EffectOrder::run() {
   llvm::MapVector<std::pair<const Channel *, unsigned>, Nodes> channels;
   llvm::MapVector<const Memory *, Nodes> buses;
@@ -293,6 +311,7 @@ void EffectOrder::run() {
   orderVolatile(volatiles);
   orderRequests();
   orderHandovers();
+  orderPins();
 }
 
 } // namespace

@@ -7,7 +7,8 @@ namespace weir {
 
 /// `tb/`: the description of the kernel's ports, a copy of the simulation runtime and a Makefile
 /// that tests `rtl/` against `hls/` without weir. The kernel is the one that `hls/` was made from.
-Files emitTestbench(const Kernel &kernel);
+/// `readAhead` names the streams of which the RTL may take a word before it needs it.
+Files emitTestbench(const Kernel &kernel, llvm::ArrayRef<std::string> readAhead);
 
 /// A number inside an element of a port, with offsets from the start of that element.
 struct Leaf {

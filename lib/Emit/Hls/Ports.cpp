@@ -6,6 +6,7 @@
 #include "weir/Analysis/VitisRules.h"
 #include "weir/Emit/Hls.h"
 #include "weir/Graph/Arguments.h"
+#include "weir/Graph/AxiPaths.h"
 #include "weir/Graph/Pragmas.h"
 
 #include <fmt/format.h>
@@ -63,7 +64,8 @@ std::string optionsOf(const Port &port) {
   }
   if (port.isRegistered)
     return options + " register";
-  return port.protocol == Protocol::Axis ? options + " register_mode=off" : options;
+  return port.protocol == Protocol::Axis && isUnregistered(port) ? options + " register_mode=off"
+                                                                 : options;
 }
 
 void writeSplits(Writer &out, const Port &port) {

@@ -193,7 +193,8 @@ const char *protocolOf(const Port &port) {
 }
 
 /// Members in the order of `weir::sim::Port`.
-std::string describePort(const Kernel &kernel, const Port &port, const Landmarks &landmarks) {
+std::string describePort(const Kernel &kernel, const Port &port, const Landmarks &landmarks,
+                         bool readsAhead) {
   static const char *const passingNames[] = {"Value", "Reference", "Pointer",
                                              "Array", "Stream",    "Return"};
   const bool isResult = port.passing == Port::Passing::Return;
@@ -212,8 +213,8 @@ std::string describePort(const Kernel &kernel, const Port &port, const Landmarks
     for (const AxisField &field : axisFields(port))
       wires.push_back(
           fmt::format(R"({{"{}", {}, {}}})", field.suffix, field.bitOffset, field.bits));
-    members.push_back(
-        fmt::format(".wires = {}, .isRegistered = {}", braced(wires), port.isRegistered));
+    members.push_back(fmt::format(".wires = {}, .isRegistered = {}", braced(wires),
+                                  port.isRegistered || readsAhead));
   }
   if (port.memory != nullptr && port.memory->readLatency > 1)
     members.push_back(fmt::format(".readLatency = {}", port.memory->readLatency));
@@ -245,12 +246,13 @@ std::string describePort(const Kernel &kernel, const Port &port, const Landmarks
 
 } // namespace
 
-std::string describeDesign(const Kernel &kernel) {
+std::string describeDesign(const Kernel &kernel, llvm::ArrayRef<std::string> readAhead) {
   static const char *const controlNames[] = {"Handshake", "Chain", "None"};
   Landmarks landmarks(kernel);
   std::string ports;
   for (const Port &port : kernel.ports)
-    ports += fmt::format("    {},\n", describePort(kernel, port, landmarks));
+    ports += fmt::format("    {},\n", describePort(kernel, port, landmarks,
+                                                   llvm::is_contained(readAhead, port.name)));
   const Behaviour behaviour = behaviourOf(kernel);
   return fmt::format(R"(const weir::sim::Design weir::sim::design = {{
   .symbol = "{0}",

@@ -123,12 +123,12 @@ bool usesMathLibrary(const Kernel &kernel) {
          });
 }
 
-Files emitTestbench(const Kernel &kernel) {
+Files emitTestbench(const Kernel &kernel, llvm::ArrayRef<std::string> readAhead) {
   Files files;
   files["tb/design.cpp"] = "// Written by weir: the kernel's ports, for the simulation runtime.\n"
                            "#include <sim/design.h>\n\n" +
                            userTypes(kernel) + callAdapters(kernel) + '\n' +
-                           testbench::describeDesign(kernel);
+                           testbench::describeDesign(kernel, readAhead);
   files["tb/Makefile"] = fmt::format("# Written by weir. The included file says how to use this.\n"
                                      "KERNEL = {}\nTOP = {}\nSYMBOL = {}\nMATH = {}\n"
                                      "include hlslib/sim/testbench.mk\n",

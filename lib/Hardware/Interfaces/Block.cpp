@@ -6,6 +6,7 @@
 #include "Hardware/Pipelines/Segment.h"
 #include "ScalarPorts.h"
 #include "weir/Analysis/Uses.h"
+#include "weir/Hardware/PinPaths.h"
 #include "weir/Schedule/Combinational.h"
 #include "weir/Schedule/Schedule.h"
 
@@ -109,11 +110,14 @@ Bits Block::finishPorts(Circuit &circuit, Bits starts, Bits isFinishing) {
   const Bits areStreamsEmpty = circuit.channels.finish(isFinishing);
   const Bits areStoresSettled = circuit.masters.finish();
   netlist.location = {};
+  // Only a call that ends by itself can wait for a register at an output.
+  const bool callsEnd = kernel.control != BlockProtocol::None && !overlapsCalls(kernel);
+  const Bits areWordsHeld = cutPinPaths(netlist, kernel, callsEnd);
   netlist.beginSection("The end of a call");
   const Bits areResultsGone = scalars.addOutputs(outcomes, isFinishing);
   if (kernel.control == BlockProtocol::None)
     return areStoresSettled & areResultsGone;
-  return areStreamsEmpty & areStoresSettled & areResultsGone;
+  return areStreamsEmpty & ~areWordsHeld & areStoresSettled & areResultsGone;
 }
 
 void Block::buildLogic() {

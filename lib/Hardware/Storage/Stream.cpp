@@ -74,7 +74,7 @@ Queue buildQueue(const std::string &name, const Stream &in, uint64_t depth, cons
   return {out, level};
 }
 
-Stream buildSlice(const std::string &name, const Stream &in) {
+Stream buildSkid(const std::string &name, const Stream &in) {
   Netlist &netlist = *in.valid->owner;
   const Bits hasSpare = netlist.state(name + "_has_spare");
   const Bits spare = netlist.delay(name + "_spare", in.data, ~hasSpare);
@@ -82,7 +82,11 @@ Stream buildSlice(const std::string &name, const Stream &in) {
       Stream::of(name + "_merged", in.valid | hasSpare, select(hasSpare, spare, in.data));
   in.accept(~hasSpare);
   netlist.update(hasSpare, merged.valid & ~merged.ready);
-  return buildStage(name, merged);
+  return merged;
+}
+
+Stream buildSlice(const std::string &name, const Stream &in) {
+  return buildStage(name, buildSkid(name, in));
 }
 
 Stream buildStage(const std::string &name, const Stream &in) {

@@ -31,6 +31,9 @@ Queue buildQueue(const std::string &name, const Stream &in, uint64_t depth, cons
 /// Two registers that cut every path and keep the full rate. It is empty while not valid.
 Stream buildSlice(const std::string &name, const Stream &in);
 
+/// A skid buffer: one register that cuts the backward path only, and adds no cycle.
+Stream buildSkid(const std::string &name, const Stream &in);
+
 /// One register. It cuts the forward paths only.
 Stream buildStage(const std::string &name, const Stream &in);
 
