@@ -135,11 +135,12 @@ Parts Planner::planRegion(const Region &region, Place place) {
       rest = rest.drop_front(run.size());
       continue;
     }
-    const Op &op = *rest.consume_front();
+    Op &op = *rest.consume_front();
     const Place inside{place.process, std::max(place.certainty, control.certaintyOfRun(op)),
                        place.isRepeated || op.is(Opcode::Loop)};
     traffic.certainty = std::max(traffic.certainty, inside.certainty);
     parts.push_back(op.is(Opcode::Loop) ? planLoop(*op.loop, inside) : planTasks(op, inside));
+    walk({&op}, [&](const Op &inner) { parts.back().hasTransfers |= isTransfer(inner); });
     if (op.is(Opcode::Dataflow))
       mayHaveWaited.insert(place.process);
   }

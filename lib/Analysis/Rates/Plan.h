@@ -21,6 +21,7 @@ struct Part {
   /// The steps seen so far, by which predicates held.
   std::map<std::string, unsigned> steps;
 
+  bool hasTransfers = false;
   /// The body of a loop, or of each task.
   std::vector<Parts> bodies;
   std::vector<unsigned> processes;

@@ -77,6 +77,7 @@ private:
 
   void idle(Sequence &trace);
   void traceParts(Parts &parts, Sequence &trace);
+  void appendTogether(llvm::ArrayRef<std::pair<const Part *, Item>> runs, Sequence &trace);
   Item traceStep(Part &part);
   Item traceTasks(Part &part);
   Item traceLoop(Part &part);
@@ -154,8 +155,7 @@ Item Tracer::traceTasks(Part &part) {
 }
 
 void Tracer::traceParts(Parts &parts, Sequence &trace) {
-  // Parts that run side by side move no words between tasks, so the slowest stands for them all.
-  Item slowest{.count = 0};
+  llvm::SmallVector<std::pair<const Part *, Item>, 2> together;
   for (auto [place, part] : llvm::enumerate(parts)) {
     if (part.op == nullptr) {
       grammar.append(trace, traceStep(part));
@@ -167,13 +167,31 @@ void Tracer::traceParts(Parts &parts, Sequence &trace) {
     const Item run = !values.holds(part.op->predicate) ? Item{.count = 0}
                      : part.op->is(Opcode::Loop)       ? traceLoop(part)
                                                        : traceTasks(part);
-    if (!startsWithPrevious(part.op) || durations->of(run).total() > durations->of(slowest).total())
-      slowest = run;
+    together.emplace_back(&part, run);
     if (place + 1 < parts.size() && parts[place + 1].op && startsWithPrevious(parts[place + 1].op))
       continue;
     idle(trace);
-    grammar.append(trace, slowest);
+    appendTogether(together, trace);
+    together.clear();
   }
+}
+
+/// Of parts that run side by side, at most one moves words between tasks. The rest only take time.
+void Tracer::appendTogether(llvm::ArrayRef<std::pair<const Part *, Item>> runs, Sequence &trace) {
+  if (runs.size() == 1)
+    return grammar.append(trace, runs.front().second);
+  uint64_t longest = 0;
+  Item traced{.count = 0};
+  for (const auto &[part, run] : runs) {
+    longest = std::max(longest, durations->of(run).total());
+    if (part->hasTransfers)
+      traced = run;
+    else if (run.kind == Item::Kind::Fork && run.count != 0)
+      grammar.intern(Sequence{run}); // so that the cycles of a call can still be measured
+  }
+  grammar.append(trace, traced);
+  grammar.append(trace, {Item::Kind::Step, 0, longest - durations->of(traced).total()});
+  grammar.append(trace, {Item::Kind::Drain});
 }
 
 /// An inner loop is traced for fixed inputs, so an outer loop that changes one skips no periods.

@@ -141,9 +141,11 @@ private:
     llvm::Value *counter = nullptr;
     llvm::Value *first = nullptr;
     llvm::Value *span = nullptr;
+    llvm::Value *end = nullptr;
+    llvm::CmpPredicate test;
     if (branch.getParent() != loop.getHeader() || !loop.contains(branch.getSuccessor(0)) ||
-        !match(branch.getCondition(), m_SpecificICmp(llvm::ICmpInst::ICMP_SLT, m_Value(counter),
-                                                     m_NSWAdd(m_Value(first), m_Value(span)))))
+        !match(branch.getCondition(), m_ICmp(test, m_Value(counter), m_Value(end))) ||
+        !llvm::ICmpInst::isLT(test) || !match(end, m_Add(m_Value(first), m_Value(span))))
       return nullptr;
     const auto *steps = dyn_cast<llvm::SCEVAddRecExpr>(evolution.getSCEV(counter));
     if (!steps || steps->getLoop() != &loop || !steps->getStepRecurrence(evolution)->isOne())
@@ -153,7 +155,16 @@ private:
     if (evolution.getSCEV(first) != steps->getStart() || !loop.isLoopInvariant(first) ||
         !loop.isLoopInvariant(span))
       return nullptr;
-    return evolution.getSMaxExpr(evolution.getSCEV(span), evolution.getZero(span->getType()));
+    const llvm::SCEV *count = evolution.getSCEV(span);
+    if (llvm::ICmpInst::isSigned(test))
+      return match(end, m_NSWAdd(m_Value(), m_Value()))
+                 ? evolution.getSMaxExpr(count, evolution.getZero(span->getType()))
+                 : nullptr;
+    // An unsigned sum must be shown not to wrap.
+    const llvm::SCEV *room = evolution.getConstant(~evolution.getUnsignedRangeMax(count));
+    return evolution.isKnownPredicateAt(llvm::ICmpInst::ICMP_ULE, steps->getStart(), room, &branch)
+               ? count
+               : nullptr;
   }
 
   /// The count of `for (unsigned i = a; i < n; ++i)` where `n` is wider than `i`. If `i` wrapped,

@@ -72,6 +72,10 @@ struct BurstCandidate {
   /// So many neighbours move in one cycle.
   unsigned group = 1;
 
+  /// Set where the source has the accesses in another order than their elements. They then all
+  /// happen at this one: the first load, or the last store.
+  const Op *anchor = nullptr;
+
   /// What must hold for any of the accesses to happen.
   llvm::SmallVector<Op *, 2> guards() const {
     return tail ? tail->guards : llvm::SmallVector<Op *, 2>{first().predicate};
@@ -80,6 +84,28 @@ struct BurstCandidate {
   llvm::ArrayRef<Loop *> rows() const { return llvm::ArrayRef(loops).slice(span, ahead); }
 };
 
+bool sharesRow(const Op &a, const Op &b) {
+  return a.subscripts().drop_back() == b.subscripts().drop_back();
+}
+
+/// Puts the accesses in the order of their elements, where nothing can tell.
+void sortAccesses(BurstCandidate &run) {
+  const Op &first = run.first();
+  const std::optional<Linear> start = elementOf(first);
+  const auto isNeighbour = [&](const Op *access) {
+    const std::optional<Linear> element = elementOf(*access);
+    return start && element && element->terms == start->terms && sharesRow(first, *access) &&
+           access->predicate == first.predicate && !access->isVolatile();
+  };
+  const auto place = [](const Op *access) {
+    return elementOf(*access).value_or(Linear{}).constant;
+  };
+  if (!llvm::all_of(run.accesses, isNeighbour) || std::ranges::is_sorted(run.accesses, {}, place))
+    return;
+  run.anchor = first.is(Opcode::Load) ? &first : run.accesses.back();
+  std::ranges::stable_sort(run.accesses, {}, place);
+}
+
 /// Finds how many loops a run's addresses stay consecutive in.
 class Spanner {
 public:
@@ -87,6 +113,7 @@ public:
       : run(target), length(static_cast<int64_t>(run.accesses.size())) {}
 
   void measure() {
+    sortAccesses(run);
     run.obstacle = checkNeighbours();
     while (run.obstacle.empty() && run.span < run.loops.size()) {
       run.obstacle = checkLoop(*run.loops[run.span]);
@@ -97,7 +124,8 @@ public:
 private:
   std::string checkNeighbours() {
     const std::optional<Linear> start = elementOf(run.first());
-    run.tail = findTail(run.accesses, *run.loops.front());
+    if (!run.anchor)
+      run.tail = findTail(run.accesses, *run.loops.front());
     for (const auto &[position, access] : llvm::enumerate(run.accesses)) {
       const std::optional<Linear> element = elementOf(*access);
       if (!start || !element || !access->lanes.empty() || element->terms != start->terms ||
@@ -182,9 +210,6 @@ bool updatesInPlace(const BurstCandidate &loads, const BurstCandidate &stores) {
 
 /// The most neighbours that can be one access. They must differ in their last subscript alone.
 unsigned chooseGroup(const BurstCandidate &run) {
-  const auto sharesRow = [](const Op &a, const Op &b) {
-    return a.subscripts().drop_back() == b.subscripts().drop_back();
-  };
   const size_t size = run.accesses.size();
   unsigned group = std::min<size_t>(size, run.first().memory->port->elementsPerBeat);
   const auto fits = [&] {
@@ -315,7 +340,8 @@ private:
     for (const Loop *loop : llvm::ArrayRef(run.loops).take_front(run.span))
       request.append({loop->count(), loop->op->predicate});
     const auto isKnownAhead = [&](const Loop *loop) {
-      bool isKnown = isRectangular(*loop) && accessesOf(loop->body, *access.memory) == run.accesses;
+      bool isKnown = isRectangular(*loop) &&
+                     accessesOf(loop->body, *access.memory).size() == run.accesses.size();
       for (const Op *value : request)
         forEachSource(value, [&](const Op &source) {
           isKnown &= source.is(Opcode::Index) || isOutside(&source, *loop);
@@ -493,12 +519,18 @@ private:
   /// One access for the group that starts at `place`.
   Op *joinGroup(const BurstCandidate &run, size_t place, const Lane *lane) {
     const auto members = llvm::ArrayRef(run.accesses).slice(place, run.group);
-    Op access = prototypeOf(*members.front());
+    const Op &model = run.anchor ? *run.anchor : *members.front();
+    Op access = prototypeOf(model);
     access.inBurst = true;
     Op *&column = access.operands.back();
     column = build.resize(column, std::max(column->width(), 32U));
-    column = build.add(column, build.laneIndex(lane, column->width()));
-    if (access.is(Opcode::Store))
+    const int64_t modelPlace = llvm::find(run.accesses, &model) - run.accesses.begin();
+    column = build.withConstant(Opcode::Add, column, static_cast<int64_t>(place) - modelPlace);
+    if (lane)
+      column = build.add(column, build.laneIndex(lane, column->width()));
+    if (access.is(Opcode::Store) && !lane)
+      access.operands[0] = map(members.front()->storedValue());
+    else if (access.is(Opcode::Store))
       access.operands[0] = build.bundle(lane, llvm::map_to_vector(members, [&](const Op *each) {
                                           return map(each->storedValue());
                                         }));
@@ -519,25 +551,30 @@ private:
   /// A group's loads happen at its first, and its stores at its last.
   Op *rewrite(Op &old) override {
     const BurstCandidate *run = covered.lookup(&old);
-    if (!run || run->group == 1) {
+    if (!run || (run->group == 1 && !run->anchor)) {
       Op op = prototypeOf(old);
       op.inBurst |= run != nullptr;
       return build.create(std::move(op));
     }
     const size_t place = llvm::find(run->accesses, &old) - run->accesses.begin();
-    const size_t member = place % run->group;
-    const Lane *lane = kernel.laneOf(run->group);
+    const Lane *lane = run->group > 1 ? kernel.laneOf(run->group) : nullptr;
+    for (size_t start = 0; start < run->accesses.size(); start += run->group)
+      if (run->anchor ? run->anchor == &old
+                      : place == start + (old.is(Opcode::Store) ? run->group - 1 : 0))
+        groups[run->accesses[start]] = joinGroup(*run, start, lane);
     if (old.is(Opcode::Store))
-      return member + 1 == run->group ? joinGroup(*run, place - member, lane) : nullptr;
-    if (member == 0)
-      lastGroups[run] = Builder::named(joinGroup(*run, place, lane), old.memory->name);
-    return build.pick(lane, lastGroups[run], build.number(member));
+      return nullptr;
+    Op *words = groups[run->accesses[place - (place % run->group)]];
+    return lane ? build.pick(lane, Builder::named(words, old.memory->name),
+                             build.number(place % run->group))
+                : words;
   }
 
   std::deque<BurstCandidate> runs;
   llvm::DenseMap<const Loop *, llvm::SmallVector<const BurstCandidate *, 2>> announced;
   llvm::DenseMap<const Op *, const BurstCandidate *> covered;
-  llvm::DenseMap<const BurstCandidate *, Op *> lastGroups;
+  /// By the first of their members.
+  llvm::DenseMap<const Op *, Op *> groups;
   llvm::DenseMap<const Op *, Op *> startValues;
 };
 

@@ -274,7 +274,7 @@ llvm::DenseMap<const Loop *, Nest> planNests(Kernel &kernel, PassContext &contex
     recordDependences(nest);
     if (!takesBursts && isLate) {
       for (const Loop *loop : llvm::drop_begin(nest))
-        loop->info->isLeftToFlatten = !isChunk;
+        loop->info->isLeftToFlatten = true;
       nest = {op.loop};
     }
     recordMerge(nest);

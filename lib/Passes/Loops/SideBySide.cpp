@@ -1,6 +1,7 @@
 // Each operation of a region gets a phase. The odd phases hold loops and calls that run together,
 // and the even ones the straight-line code between them.
 
+#include "SteadyBanks.h"
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Fence.h"
 #include "weir/Graph/Pragmas.h"
@@ -56,17 +57,31 @@ struct Needs {
       isSeen |= isOnBus(memory) || betweenTasks.contains(memory);
       isFence |= keepsItsPlace(inner) || isRegion(inner) || inner.is(Opcode::CanRead) ||
                  inner.is(Opcode::CanWrite) ||
-                 (inner.is(Opcode::Loop) && inner.loop->repeat->isAllOnes()) ||
-                 (inner.channel != nullptr && inner.channel->port == nullptr && &inner != &op);
+                 (inner.is(Opcode::Loop) && inner.loop->repeat->isAllOnes());
+      if (inner.channel != nullptr && inner.channel->port == nullptr)
+        objects[&betweenTasks] = true;
+      if (inner.channel != nullptr)
+        signals |= &inner == &op || inner.channel->handsOver ||
+                   (inner.channel->isDeclared && !inner.channel->port);
+      if (inner.is(Opcode::Loop))
+        signals |= llvm::any_of(sources(*inner.loop, inner.loop->repeat),
+                                [](const Op *source) { return source->is(Opcode::Read); });
     });
+    for (const Memory *memory : op.is(Opcode::Loop) ? usedMemories({&op}) : std::vector<Memory *>())
+      if (const Op *bank = steadyBankOf(*op.loop, *memory))
+        banks[memory] = bank;
   }
 
   OpSet values;
   /// Memories, channels, functions and limits, and whether it needs each to itself. Null stands for
-  /// the console.
+  /// the console. The FIFOs between tasks count as one, so that their traffic keeps its order.
   llvm::MapVector<const void *, bool> objects;
+  /// For the memories of which it uses only one bank.
+  llvm::SmallDenseMap<const void *, const Op *> banks;
   llvm::SmallVector<std::string_view, 2> bundles;
   bool streams = false;
+  /// It moves a word that may say when memory can be used, as opposed to a run of data.
+  bool signals = false;
   /// It uses memory that others see, so that a word on a stream may say when.
   bool isSeen = false;
   /// No effect passes it.
@@ -134,14 +149,25 @@ private:
       edges.push_back({from, place});
   }
 
+  void takeBank(const void *memory, size_t place) {
+    Turns &turns = objects[memory];
+    takeTurn(turns, place, 2);
+    for (const size_t other : llvm::drop_end(turns.present))
+      if (!alwaysDiffer(*needs[other].banks.at(memory), *needs[place].banks.at(memory)))
+        edges.push_back({other, place});
+  }
+
   void orderEffect(size_t place) {
     const Needs &own = needs[place];
     const Op &op = *region[place];
     takeTurn(fences, place, own.isFence ? 0 : 1);
     for (const auto &[object, isExclusive] : own.objects)
-      takeTurn(objects[object], place, isExclusive ? 0 : 1);
-    if (own.streams || own.isSeen)
-      takeTurn(signals, place, !own.streams ? 1 : !own.isSeen ? 2 : 0);
+      if (own.banks.contains(object))
+        takeBank(object, place);
+      else
+        takeTurn(objects[object], place, isExclusive ? 0 : 1);
+    if (own.signals || own.isSeen)
+      takeTurn(signals, place, !own.signals ? 1 : !own.isSeen ? 2 : 0);
     // A loop that waits for a stream must not keep an earlier one from starting.
     if (own.streams && lastStream)
       edges.push_back({*lastStream, place, true});

@@ -1,5 +1,6 @@
 #include "BankPlan.h"
 
+#include "weir/Analysis/Polynomial.h"
 #include "weir/Graph/Evaluate.h"
 #include "weir/Graph/Pragmas.h"
 #include "weir/Target/Technology.h"
@@ -192,6 +193,28 @@ void inferSplits(const Memory &memory, const Demand &demand, std::vector<Split> 
       }
 }
 
+/// Whether one loop fills one index of a dimension while another may read a second: double
+/// buffering, whose loops can only run side by side on separate banks.
+bool holdsBuffers(const Demand &demand, size_t place, uint64_t size) {
+  constexpr uint64_t mostBuffers = 4;
+  llvm::SmallVector<const Op *> filled;
+  llvm::SmallVector<const Op *> drained;
+  for (const auto &[group, isPipeline] : demand.groups) {
+    const Op *index = group.front()->subscripts()[place];
+    bool isSteady =
+        isPipeline && index->lanes.empty() &&
+        llvm::all_of(group, [&](const Op *access) { return access->subscripts()[place] == index; });
+    forEachSource(
+        index, [&](const Op &source) { isSteady &= !source.loop || !source.loop->isInnermost(); });
+    if (!isSteady)
+      return false;
+    (group.back()->is(Opcode::Store) ? filled : drained).push_back(index);
+  }
+  return size <= mostBuffers && llvm::any_of(filled, [&](const Op *index) {
+           return llvm::any_of(drained, [&](const Op *other) { return other != index; });
+         });
+}
+
 std::vector<Split> chooseSplits(const Memory &memory, const Demand &demand, bool infer) {
   std::vector<Split> requested(memory.dimensions.size());
   for (auto [split, asked, dimension] :
@@ -215,6 +238,9 @@ std::vector<Split> chooseSplits(const Memory &memory, const Demand &demand, bool
       }))
     for (auto [split, asked, dimension] : llvm::zip(splits, requested, memory.dimensions))
       widen(split, asked, dimension.size);
+  for (const auto [place, asked] : llvm::enumerate(requested))
+    if (asked.kind == Kind::Complete && holdsBuffers(demand, place, asked.factor))
+      splits[place] = asked;
   return splits;
 }
 

@@ -11,10 +11,15 @@ namespace {
 /// Looking further ahead would make long unrolled bodies quadratic.
 constexpr size_t farthestOperation = 1024;
 
+/// A store that gives a word its first value, as in `y[i] = 0`, which a later one may override.
+bool isDefault(const Op &store) {
+  return store.predicate->isAllOnes() && !store.isVolatile() && !store.memory->isRegisters();
+}
+
 bool canJoin(const Op &store, const Op &later) {
   return later.is(Opcode::Store) && later.memory == store.memory && !later.inBurst &&
          later.lanes == store.lanes && haveSameAddress(store, later) &&
-         areExclusive(store.predicate, later.predicate);
+         (isDefault(store) || areExclusive(store.predicate, later.predicate));
 }
 
 /// Another task may take a write to a stream as the sign that the store has happened.
@@ -23,6 +28,10 @@ bool mustFollow(const Op &store, const Op &later) {
     return !areExclusive(store.predicate, later.predicate);
   if (later.isAccess())
     return later.memory == store.memory && mayAlias(store, later);
+  if (later.is(Opcode::Loop) && later.loop->isCounted() && isDefault(store))
+    return llvm::any_of(later.loop->body, [&](const Op *op) {
+      return op->memory == store.memory || op->isVolatile() || mustFollow(store, *op);
+    });
   return later.is(Opcode::Loop) || later.is(Opcode::Dataflow) ||
          (later.is(Opcode::Write) && !areExclusive(store.predicate, later.predicate));
 }
@@ -60,8 +69,10 @@ private:
     Op merged = prototypeOf(old);
     for (const Op *earlier : waiting.lookup(&old)) {
       Op *happens = predicateOf(*earlier);
-      merged.operands.front() =
-          build.select(happens, map(earlier->storedValue()), merged.storedValue());
+      Op *value = map(earlier->storedValue());
+      merged.operands.front() = isDefault(*earlier)
+                                    ? build.select(merged.predicate, merged.storedValue(), value)
+                                    : build.select(happens, value, merged.storedValue());
       merged.predicate = build.bitOr(happens, merged.predicate);
     }
     return build.create(std::move(merged));

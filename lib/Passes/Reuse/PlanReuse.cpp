@@ -3,6 +3,7 @@
 #include "InStep.h"
 #include "Passes/Reuse/Normalize/Normalize.h"
 #include "weir/Graph/Pointers.h"
+#include "weir/Passes/Bursts.h"
 #include "weir/Passes/Dataflow.h"
 #include "weir/Passes/Reuse.h"
 
@@ -552,6 +553,9 @@ private:
       cyclesABeat = std::max(cyclesABeat, ii == 1 ? storing : 1);
     }
     const auto beats = static_cast<double>(demand.frame.largest()) * cyclesABeat;
+    // A buffer fetches one element a cycle, which would waste a wide bus.
+    if (mostElementsPerBeat(*demand.memory->port) > 1 && direct <= 1.1 * beats)
+      return false;
     // Only consecutive loads burst, and a single transfer takes several cycles.
     if (demand.memory->port->protocol == Protocol::AxiMaster)
       return direct > 1.1 * beats || (2 * direct >= beats && demand.accesses.size() > 1 &&

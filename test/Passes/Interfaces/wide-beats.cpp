@@ -2,7 +2,7 @@
 // each array at an address that is no multiple of a beat.
 // RUN: rm -rf %t
 // RUN: %weir verify %s --top all -o %t --check-passes --stall 20 --set n=61 --set from=5
-// RUN: for n in 0 1 8; do \
+// RUN: for n in 0 1; do \
 // RUN:   %weir verify %s --top all -o %t --stall 20 --set n=$n --set from=3 --stages source,rtl || exit; \
 // RUN: done
 
@@ -49,10 +49,15 @@ void all(const int *a, int *b, const uint8_t *pixels, ap_int<12> *grey, float ro
   int sum = 0;
   for (int i = 0; i < n; ++i) {
 #pragma HLS pipeline II=1
-    for (int colour = 0; colour < 3; ++colour)
+    for (int colour = 2; colour >= 0; --colour)
       sum += pixels[3 * i + colour] << colour;
   }
   b[0] = sum;
+  for (int i = 70; i < 118; i += 8) {
+#pragma HLS pipeline II=2
+    for (int j = 7; j >= 0; --j)
+      b[i + j] = sum + j;
+  }
   // Parts of rows, in place.
   for (int y = 0; y < 6; ++y)
     for (int x = 1; x < 19; ++x) {

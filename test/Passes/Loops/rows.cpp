@@ -1,6 +1,6 @@
 // Rows whose bounds are loaded, read or triangular follow each other without draining.
 // RUN: rm -rf %t
-// RUN: for top in compressed ragged triangle chunks halving doubling strided; do \
+// RUN: for top in compressed ragged triangle chunks halving doubling strided following; do \
 // RUN:   %weir compile %s --top $top -o %t --strict --check-passes 2>&1 | not grep "^.*'row.*'.*drains\|drains.* of 'row" || exit; \
 // RUN: done
 // RUN: %weir verify %s --top all -o %t --stall 20 --stages source,hls,rtl
@@ -13,12 +13,11 @@
 void compressed(const uint8_t starts[9], const int16_t values[256], int y[8]) {
 row:
   for (int r = 0; r < 8; ++r) {
-    int sum = 0;
+    y[r] = 0;
     for (int e = starts[r]; e < starts[r + 1]; ++e) {
 #pragma HLS pipeline II=1
-      sum += values[e];
+      y[r] += values[e];
     }
-    y[r] = sum;
   }
 }
 
@@ -99,6 +98,17 @@ void strided(int a[64]) {
   }
 }
 
+void following(int a[64]) {
+  unsigned length, start, j;
+  for (length = 32; length >= 2; length >>= 1)
+  row:
+    for (start = 0; start < 64; start = j + length)
+      for (j = start; j < start + length; ++j) {
+#pragma HLS pipeline II=2
+        butterfly(a[j], a[j + length]);
+      }
+}
+
 // Blocks that overlap do depend on each other, and so do bounds that the rows store.
 // RUN: %weir compile %s --top declined -o %t --check-passes 2>&1 | FileCheck %s --check-prefix=DECLINED
 // DECLINED: drains in each iteration of 'overlapping': one run of the inner loop may read
@@ -127,5 +137,6 @@ int all(const uint8_t starts[9], const uint8_t lengths[8], const int16_t values[
   halving(a);
   doubling(a);
   strided(a);
+  following(a);
   return ragged(lengths, values);
 }

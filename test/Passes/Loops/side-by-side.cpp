@@ -50,6 +50,7 @@ void apart(const int a[100], int b[100], hls::stream<int> &out, int *far) {
     out.write(b[i]);
   for (int i = 0; i < 100; ++i)
     out.write(i);
+  out.write(0);
   for (int i = 0; i < 100; ++i)
     far[i] = i;
 }
@@ -68,4 +69,34 @@ int dialogue(const int a[100], hls::stream<int> &ask, hls::stream<int> &answer) 
   for (int i = 0; i < 100; ++i)
     sum += answer.read();
   return sum;
+}
+
+// The halves of a partitioned array are separate RAMs, and a stream of data does not hold up a bus.
+// RUN: %weir verify %s -o %t --top halves --check-passes --stall 25 --stages source,rtl
+// RUN: %{compile} halves 2>&1 | FileCheck %s --check-prefix=HALVES
+// HALVES: halves on xcup at 5 ns: 5{{[0-4].}} cycles
+void halves(hls::stream<int> &in, int out[400]) {
+#pragma HLS interface m_axi port=out
+  int buffer[2][100];
+#pragma HLS array_partition variable=buffer complete dim=1
+  for (int block = 0; block <= 4; ++block) {
+    for (int i = 0; block < 4 && i < 100; ++i)
+      buffer[block % 2][i] = in.read();
+    if (block > 0)
+      for (int i = 0; i < 100; ++i)
+        out[100 * (block - 1) + i] = buffer[(block + 1) % 2][99 - i];
+  }
+}
+
+// In every other block, these are the same half.
+// RUN: %weir opt %s --top sameHalf --passes optimize,lower | not grep startsWithPrevious
+void sameHalf(hls::stream<int> &in, hls::stream<int> &out) {
+  int buffer[2][100];
+#pragma HLS array_partition variable=buffer complete dim=1
+  for (int block = 0; block < 4; ++block) {
+    for (int i = 0; i < 100; ++i)
+      buffer[block % 2][i] = in.read();
+    for (int i = 0; i < 100; ++i)
+      out.write(buffer[0][99 - i]);
+  }
 }

@@ -220,12 +220,35 @@ public:
   }
 
 private:
-  /// Stall cycles between time-multiplexed windows, as a share of the cycles spent computing.
-  double shareOfWaits() const {
+  double cyclesPerWindow() const {
     const auto inner = llvm::ArrayRef(demand.accesses.front().site.loops);
     double replay = 1;
     for (const Loop *loop : inner.drop_front(std::min(stencil.loops.size(), inner.size())))
       replay *= static_cast<double>(loop->constantTrips().value_or(1));
+    return replay;
+  }
+
+  /// The windows that a reader gets through while the lines refill for its next frame, where it is
+  /// slow enough that their helper can get so far ahead, and that saves much. Else 0.
+  uint64_t windowsDuringRefill() const {
+    constexpr double leastSaving = 0.1;
+    constexpr size_t loopsWithFrames = 3;
+    if (stencil.loops.size() < loopsWithFrames || stencil.mostTrips.front() < 2 ||
+        !demand.frame.isConstant())
+      return 0;
+    double cycles = cyclesPerWindow();
+    for (const uint64_t trips : llvm::drop_begin(stencil.mostTrips))
+      cycles *= static_cast<double>(trips);
+    const auto beats = static_cast<double>(demand.frame.largest() / demand.beat) /
+                       static_cast<double>(stencil.mostTrips.front());
+    const auto refill = static_cast<double>(lead);
+    const bool pays = beats < cycles && refill < beats && refill > leastSaving * cycles;
+    return pays ? static_cast<uint64_t>(refill / cyclesPerWindow()) : 0;
+  }
+
+  /// Stall cycles between time-multiplexed windows, as a share of the cycles spent computing.
+  double shareOfWaits() const {
+    const double replay = cyclesPerWindow();
     double windows = 1;
     double waits = 0;
     for (const auto [gaps, trips] : llvm::zip(layout.gaps, stencil.mostTrips)) {
@@ -260,6 +283,7 @@ private:
     outlet.taps = findTaps(shared);
     const auto width = static_cast<unsigned>(outlet.taps.size()) * demand.memory->element.width;
     outlet.channel = &editor.addChannel(name, {width}, demand.memory->location);
+    outlet.channel->depth += windowsDuringRefill();
     editor.atStart(stencil.loops.empty() ? *demand.region : stencil.loops.back()->body,
                    [this, &editor] {
                      editor.build.location = demand.accesses.front().op->location;

@@ -44,7 +44,9 @@ std::optional<Feed> findFeed(Loop &helper, const Loop &user) {
     // A fused loop stalls as a whole, so waiting for input would also stop work on the last window.
     const bool mayHoldUp =
         !read->predicate->isAllOnes() && !user.info->isHelper && waitsOnTask(helper);
-    if (!mayHoldUp && isKnownEarly(*write, helper) && isKnownEarly(*read, user))
+    // A deeper FIFO is there for the helper to run ahead in.
+    const bool runsAhead = write->channel->depth > Channel().depth;
+    if (!mayHoldUp && !runsAhead && isKnownEarly(*write, helper) && isKnownEarly(*read, user))
       return Feed{&helper, write, read};
   }
   return std::nullopt;
