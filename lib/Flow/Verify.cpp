@@ -245,10 +245,12 @@ private:
     workingFolder.clear();
   }
 
-  /// The compiler has proved that such a subscript stays in its array, and has warned of it.
+  /// The compiler has proved that such a subscript stays in its array, and has warned of it. Its
+  /// column for a store is not the sanitizer's.
   bool isFlatWalk(Location where) const {
     return llvm::any_of(diagnostics.all(), [&](const Diagnostic &each) {
-      return each.name == "flat-walk" && each.location == where;
+      return each.name == "flat-walk" && each.location.file == where.file &&
+             each.location.line == where.line;
     });
   }
 
