@@ -146,7 +146,8 @@ Linear linearizeSubscript(Op *subscript, uint64_t size) {
     return linearize(subscript);
   Linear form = congruent(subscript, subscript->width() >= 32, 0);
   // At 32 bits and more, wrapping into bounds would take a signed overflow in the source.
-  if (cannotWrapInto(form, subscript->width(), size) ||
+  // An address is itself taken modulo 2^64.
+  if (cannotWrapInto(form, subscript->width(), size) || (size == 0 && subscript->width() >= 64) ||
       (subscript->width() >= 32 && llvm::all_of(form.terms, [](const Linear::Term &term) {
          return term.atom->is(Opcode::Index) || term.atom->is(Opcode::LaneIndex) ||
                 term.atom->is(Opcode::Input) || term.atom->is(Opcode::Variable) ||

@@ -27,3 +27,13 @@ void endless(hls::stream<unsigned> &out, uint64_t n) {
   for (unsigned i = 0; i < n; ++i)
     out.write(i);
 }
+
+// An offset of 64 bits may wrap, but only as an address does.
+// RUN: %weir compile %s --top blocks -o %t/b 2>&1 | not grep no-burst
+unsigned blocks(const uint8_t *in, const uint64_t *first) {
+  const uint64_t block = *first;
+  unsigned sum = 0;
+  for (unsigned i = 0; i < 136; ++i)
+    sum += in[block * 136 + i];
+  return sum;
+}
