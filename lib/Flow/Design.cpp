@@ -46,7 +46,15 @@ Design buildOnce(const CompileOptions &options, Diagnostics &diagnostics, bool &
     optimize(*design.hls, context, true);
     return design;
   }
-  design.fit = fit::fitKernel(*design.hls, options.fit, context, finishDesign, options.checkPasses);
+  // The passes of a design that the search has built run again only to be watched.
+  Design built;
+  const bool isWatched = options.checkPasses || !options.printAfter.empty();
+  design.fit = fit::fitKernel(*design.hls, options.fit, context, finishDesign, options.checkPasses,
+                              isWatched ? nullptr : &built);
+  if (built.netlist) {
+    built.fit = std::move(design.fit);
+    return built;
+  }
   if (options.infer && design.fit.candidates.empty() && design.fit.verdicts.empty())
     return buildBest(std::move(design), options, context, finishDesign);
   finishDesign(design, context);

@@ -8,7 +8,7 @@ namespace weir::fit {
 /// else by a search if there is a `target` or a `performance` pragma. Does nothing without those.
 /// Given `built`, a search leaves the kernel alone and hands over the design that it has built.
 FitResult fitKernel(Kernel &kernel, const std::optional<FitTarget> &target, PassContext &context,
-                    Finisher finish, bool isStrict, Design *built = nullptr);
+                    Finisher finish, bool isStrict, Design *built);
 
 /// Adds to `choices` what the `transform` pragmas of the list ask for.
 Choices choicesOf(const Pragmas &pragmas, Choices choices = {});

@@ -20,6 +20,8 @@ constexpr size_t mostBuilds = 12;
 /// or when the kernels that it has built add up to this many operations.
 constexpr size_t mostVainBuilds = 3;
 constexpr size_t operationsBuilt = 12'000;
+/// With few builds left, a target is better met with cycles to spare than just missed.
+constexpr double caution = 1.03;
 /// The plans of a front that are refined, from the best on.
 constexpr size_t mostStarts = 3;
 /// The model's figures for a structure that has not been built may be this much too high.
@@ -79,7 +81,7 @@ private:
   }
 
   bool mayGoOn() const {
-    const size_t patience = bestRank.crowding > 0 || bestRank.lateness > 0 ? 2 : 1;
+    const size_t patience = bestRank.lateness > 0 ? 3 : 1;
     return builds < mostBuilds &&
            (bestRank.crowding > 0 ||
             (vainBuilds < patience * mostVainBuilds && operations < patience * operationsBuilt));
@@ -164,6 +166,8 @@ private:
     Figures figures = family.structure.figuresOf(plan);
     for (size_t key = 0; key < figures.size(); ++key)
       figures[key] *= (family.ratios ? *family.ratios : guesses)[key];
+    if (operations > operationsBuilt / 2 && goal.limits[Key::Cycles] && !goal.frames)
+      figures[Key::Cycles] *= caution;
     Rank rank = goal.rank(figures, family.structure.excessOf(plan.picks));
     if (!family.ratios)
       rank.price += std::log(optimism) * (goal.savesArea ? 1 : 0.1);

@@ -31,6 +31,16 @@ bool readsBus(const Op &op) {
   return isOnBus(op.memory) && !op.is(Opcode::Store) && !op.isWriteBurst;
 }
 
+/// Whether it is a product or a floating-point operation whose lanes a loop transformation chose.
+/// The search counts on loops in sequence sharing those.
+bool isFitted(const Op &op) {
+  const auto isJammed = [](const Lane *lane) {
+    return lane->origin && lane->origin->unrollFactor == 1 && !lane->origin->unrollPragma;
+  };
+  return !op.isEffect() && isSlow(op) && !op.operands.back()->isStatic &&
+         llvm::any_of(op.lanes, isJammed);
+}
+
 /// What an operation of a region, with all that it holds, needs of others.
 struct Needs {
   Needs(Op &op, const Memories &betweenTasks) {
@@ -51,6 +61,8 @@ struct Needs {
       for (const Constraint &constraint : inner.constraints)
         if (constraint.pragma->name == "allocation")
           objects[constraint.pragma] = true;
+      if (isFitted(inner))
+        objects[intern("fitted operators").data()] = true;
       if (readsBus(inner))
         bundles.push_back(memory->port->bundle);
       streams |= inner.channel != nullptr;
