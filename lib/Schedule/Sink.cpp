@@ -10,6 +10,7 @@ namespace {
 
 /// A move that would retime more operations than this stops a cycle short of its users.
 constexpr size_t maxRetimed = 256;
+constexpr double flipFlopsPerLut = 3;
 
 bool carriesValue(const Edge &edge) {
   return edge.kind == Edge::Kind::Value || edge.kind == Edge::Kind::Next;
@@ -37,6 +38,7 @@ private:
     return problem.nodes[edge.from].component != problem.nodes[edge.to].component;
   }
   int64_t slackOf(const Component &component) const;
+  bool joinsUser(unsigned node, unsigned delay) const;
   bool saves(const Component &component, unsigned delay) const;
   bool tryMove(const Component &component, unsigned delay);
   bool retime(const Component &component, llvm::MapVector<unsigned, Placement::Slot> &saved);
@@ -68,6 +70,27 @@ int64_t Sinker::slackOf(const Component &component) const {
   return slack;
 }
 
+/// Whether bitwise logic would reach the cycle of the one adder that uses it, whose LUTs take it
+/// in.
+bool Sinker::joinsUser(unsigned node, unsigned delay) const {
+  const Op &op = *problem.nodes[node].op;
+  if (!llvm::is_contained({Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Select}, op.opcode))
+    return false;
+  // A choice that shares a LUT with what comes before it has none of its own to save.
+  if (op.is(Opcode::Select) && placement.slots[node].arrival.inputCount > op.operands.size())
+    return false;
+  unsigned user = node;
+  do {
+    if (problem.nodes[user].out.size() != 1)
+      return false;
+    user = problem.edges[problem.nodes[user].out.front()].to;
+  } while (llvm::is_contained({Opcode::Concat, Opcode::ZExt, Opcode::SExt},
+                              problem.nodes[user].op->opcode));
+  const Op &adder = *problem.nodes[user].op;
+  return (adder.is(Opcode::Add) || adder.is(Opcode::Sub)) && !adder.operands[1]->isStatic &&
+         placement.slots[user].cycle == placement.slots[node].cycle + delay;
+}
+
 bool Sinker::saves(const Component &component, unsigned delay) const {
   double saved = 0;
   llvm::SmallMapVector<unsigned, double, 4> spent;
@@ -77,6 +100,8 @@ bool Sinker::saves(const Component &component, unsigned delay) const {
           return crosses(problem.edges[index]) && carriesValue(problem.edges[index]);
         }))
       saved += bitsOf(*moved.op) * delay;
+    if (joinsUser(node, delay))
+      saved += bitsOf(*moved.op) * flipFlopsPerLut;
     for (const unsigned index : moved.in) {
       const Edge &edge = problem.edges[index];
       const unsigned needed = placement.slots[node].cycle + delay;
