@@ -198,14 +198,15 @@ Tradeoff::Tradeoff(const Kernel &kernel, const Technology &technology)
         return pragma.name == "latency" && numberOf(pragma, "max");
       })) {}
 
-/// Halving the area is worth an eighth more cycles, and nothing is worth more than half.
+/// A tenth of the area is worth about 1% more cycles, half of it an eighth more, and all of it
+/// half.
 double Tradeoff::allowance(const Thread &thread, const Segment &segment, double saved) const {
   if (isHurried)
     return 0;
   const double share = std::clamp(saved / area, 0.0, 1.0);
   const double average = thread.cycles / static_cast<double>(thread.segments.size());
   return std::max(negligibleLoss * std::max(segment.cycles(), average),
-                  thread.cycles * share * share / 2);
+                  thread.cycles * share * std::max(share / 2, 1.0 / 8));
 }
 
 } // namespace weir::schedule

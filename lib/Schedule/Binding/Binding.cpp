@@ -26,10 +26,14 @@ constexpr uint64_t mostIterativeDigits = 8;
 /// No segment's operations of one kind are cut into more pieces than this.
 constexpr uint64_t mostPieces = 4096;
 
+/// With this many operators on its recurrences, a loop is too slow to schedule with each spelled
+/// out.
+constexpr size_t longRecurrence = 32;
+
 /// What a segment gives up, step by step, while trials show that it loses too many cycles.
 enum class Restraint { None, TwoDigits, FourDigits, NoIteration, NoRecurrences, NoCores };
 
-/// A segment, and how it was scheduled without cores.
+/// A segment, and how the first trial scheduled it.
 struct Site {
   const Segment *source = nullptr;
   const Segment *plain = nullptr;
@@ -37,6 +41,8 @@ struct Site {
   Restraint restraint = Restraint::None;
   /// Whether it has operations on cores that no pragma asks for.
   bool isBound = false;
+  /// It had cores in the first trial already, and keeps them.
+  bool isSettled = false;
 };
 
 /// The operations of one thread that one kind of core could do, by site. Products on DSP blocks
@@ -74,6 +80,8 @@ private:
 
   std::vector<Family> familiesOf(const Thread &thread) const;
   std::unique_ptr<Kernel> trial();
+  void settleLongRecurrences(Task &task);
+  std::unique_ptr<Kernel> firstTrial();
   std::vector<const Op *> admitted(const Site &site, llvm::ArrayRef<const Op *> ops) const;
   double spareCycles(const Task &task, const Site &site, double saved) const {
     return tradeoff->allowance(*task.plain, *site.plain, saved) / site.plain->runs;
@@ -137,6 +145,46 @@ std::unique_ptr<Kernel> Planner::trial() {
   lowerArithmetic(*copy, context);
   scheduleKernel(*copy, context.device, context.diagnostics);
   return copy;
+}
+
+void Planner::settleLongRecurrences(Task &task) {
+  for (auto [index, site] : llvm::enumerate(task.sites)) {
+    std::vector<std::pair<const Op *, CoreKind>> ops;
+    for (const Family &family : task.families)
+      if (!family.isOnBlocks && family.ops.contains(index))
+        for (const Op *op : family.ops.at(index))
+          ops.emplace_back(op, family.kind);
+    const Loop *loop = site.source->loop;
+    const auto isUrgent = [&](const auto &each) {
+      return arithmetic::isUrgent(*each.first, loop->op->loop);
+    };
+    if (loop == nullptr || ops.size() < longRecurrence ||
+        std::cmp_less(llvm::count_if(ops, isUrgent), longRecurrence))
+      continue;
+    site.isSettled = true;
+    site.restraint = Restraint::NoIteration;
+    for (auto &[op, kind] : ops) {
+      kind.sharers = DelayModel::usualSharers;
+      folds[op->id].core = library.numberOf(kind);
+    }
+  }
+}
+
+/// Without cores, but for long recurrences. One that turns out to be quick is tried without too.
+std::unique_ptr<Kernel> Planner::firstTrial() {
+  for (Task &task : tasks)
+    settleLongRecurrences(task);
+  std::unique_ptr<Kernel> built = trial();
+  bool isStale = false;
+  for (auto [task, thread] : llvm::zip(tasks, threadsOf(*built)))
+    for (auto [site, segment] : llvm::zip(task.sites, thread.segments))
+      if (site.isSettled && segment.ii <= 2 * requestedII(kernel, *site.source)) {
+        for (const Op *op : site.source->ops)
+          folds.erase(op->id);
+        site = {site.source};
+        isStale = true;
+      }
+  return isStale ? trial() : std::move(built);
 }
 
 std::vector<const Op *> Planner::admitted(const Site &site, llvm::ArrayRef<const Op *> ops) const {
@@ -244,7 +292,7 @@ void Planner::planCores(Task &task, Family family) {
     const bool hasPartner = family.ops.size() > 1 || (site.plain->ii != 1 && instancesOf(ops) > 1);
     if (kind.step == 0 && !hasPartner && llvm::none_of(ops, isCounted))
       continue;
-    site.isBound |= !llvm::all_of(ops, isCounted) || kind.step != 0;
+    site.isBound |= !site.isSettled && (!llvm::all_of(ops, isCounted) || kind.step != 0);
     const unsigned core = library.numberOf(kind);
     if (kind.step == 0)
       foldLanes(task, site, ops, kind.area(), kind.sharers);
@@ -305,21 +353,26 @@ bool Planner::review(const Kernel &built) {
 
 void Planner::run() {
   const std::vector<Thread> threads = threadsOf(kernel);
-  for (const Thread &thread : threads)
+  for (const Thread &thread : threads) {
     tasks.push_back({.families = familiesOf(thread)});
+    for (const Segment &segment : thread.segments)
+      tasks.back().sites.push_back({&segment});
+  }
   if (llvm::all_of(tasks, [](const Task &task) { return task.families.empty(); }))
     return;
-  const std::unique_ptr<Kernel> plain = trial();
+  const std::unique_ptr<Kernel> plain = firstTrial();
   const std::vector<Thread> timed = threadsOf(*plain);
   // Lowering can find that a loop never runs.
   if (!haveSameShape(threads, timed))
     return;
   tradeoff.emplace(*plain, technology);
-  for (auto [task, thread, measured] : llvm::zip(tasks, threads, timed)) {
-    task.plain = &measured;
-    for (const auto &[source, segment, area] :
-         llvm::zip(thread.segments, measured.segments, areasOf(measured, *plain, technology)))
-      task.sites.push_back({&source, &segment, area});
+  for (auto [task, thread] : llvm::zip(tasks, timed)) {
+    task.plain = &thread;
+    for (auto [site, segment, area] :
+         llvm::zip(task.sites, thread.segments, areasOf(thread, *plain, technology))) {
+      site.plain = &segment;
+      site.plainArea = area;
+    }
   }
   const auto isBound = [](const Task &task) {
     return llvm::any_of(task.sites, std::mem_fn(&Site::isBound));
