@@ -37,6 +37,9 @@ template <class Real> void checkArithmetic(Real a, Real b) {
   EXPECT(is(floatMultiply<w>(x, y), a * b));
   EXPECT(is(floatDivide<w>(x, y), a / b));
   EXPECT(is(floatRoot<w>(x), std::sqrt(a)));
+  EXPECT((floatDivide<w, 1>(x, y) == floatDivide<w>(x, y)));
+  EXPECT((floatDivide<w, 4>(x, y) == floatDivide<w>(x, y)));
+  EXPECT((floatRoot<w, 1>(x) == floatRoot<w>(x) && floatRoot<w, 4>(x) == floatRoot<w>(x)));
   EXPECT(int(floatCompare<w>(x, y)) == (a < b) + 2 * (a == b));
   EXPECT(is(floatMinimum<w>(x, y), b != b || a < b || (a == b && std::signbit(a)) ? a : b));
   EXPECT(!(std::fabs(a) < 2147483648.0) || int32_t(floatToInteger<w, 32>(x)) == int32_t(a));
@@ -69,6 +72,9 @@ template <class Real> void checkExactSum(Real a, Real b, Real noise) {
 template <int A, int B> void checkDivision(uint64_t left, uint64_t right) {
   const uint64_t a = uint64_t(Bits<A>(left)), b = uint64_t(Bits<B>(right));
   EXPECT(b == 0 || (divide<A, B>(Bits<A>(a), Bits<B>(b)) == join(Bits<B>(a % b), Bits<A>(a / b))));
+  using Half = Bits<larger<A + 2, B>>;
+  EXPECT(b == 0 || (divideInSteps<A + 2, B, false, 2>(Bits<A + 2>(a), Bits<B>(b)) ==
+                    join(Half(a % b), Half(a / b))));
 }
 
 } // namespace

@@ -135,7 +135,8 @@ class Kernel:
              lambda out: out.loop(name)["trips"] == SIZE // factor
              and re.search(rf"{name}:\s+for .* < {SIZE // factor};", out.cpp)),
             ("loop_flatten off", lambda out: out.says_in(name + ":", "loop_flatten off")),
-            (f"latency max={self.pick(5, 9)}", None),
+            (f"latency max={(most := self.pick(5, 9))}",
+             lambda out: out.loop(name)["depth"] <= most and out.says_in(name + ":", "latency max")),
         )
         self.add(f"    {body}\n  }}".replace("\n", " "))
 
@@ -149,7 +150,9 @@ class Kernel:
                    ("interface s_axilite port=k clock=slow", None))
         self.maybe(self.interface("return", "ap_ctrl_chain", "ap_continue"),
                    self.interface("return", "s_axilite", "interrupt"),
-                   ("allocation operation instances=mul limit=1", None))
+                   ("allocation operation instances=mul limit=1",
+                    # One product of 32 bits takes three blocks.
+                    lambda out: out.report["resources"]["dsp"] <= 3 and out.says("allocation")))
         self.add("  static int seen = 7;")
         self.maybe(("reset variable=seen",
                     lambda out: re.search(r"\bseen <= .*rst", out.rtl)
@@ -169,7 +172,10 @@ class Kernel:
                     lambda out: out.loop(name)["ii"] == ii
                     and out.says_in(f"void {name}", f"pipeline II={ii}")))
         self.maybe(("inline off", lambda out: out.says_in(f"void {name}", "inline off")),
-                   ("latency min=2", None))
+                   ("latency min=2",
+                    lambda out: any(each["name"] == name and each["cycles"] >= 2
+                                    for each in out.report["modules"])
+                    and out.says_in(f"void {name}", "latency min=2")))
         self.add(f"  static int state; {body} }}")
 
     def write_tasks(self) -> None:
