@@ -193,6 +193,8 @@ void formDataflow(Kernel &kernel, PassContext & /*context*/) {
   separateRows(kernel);
   streamScalars(kernel);
   findSafeDepths(kernel);
+  if (const Port *count = findFrameCount(kernel))
+    kernel.frameCount = count->name;
   distributeLoops(kernel);
 }
 

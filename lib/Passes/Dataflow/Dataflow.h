@@ -68,6 +68,8 @@ void separateRows(Kernel &kernel);
 /// Replaces a scalar that only ever holds arguments and constants, such as a size beside a stream.
 void forwardArguments(Kernel &kernel);
 void streamScalars(Kernel &kernel);
+/// See `Kernel::frameCount`.
+const Port *findFrameCount(const Kernel &kernel);
 /// Puts the tasks of a region that is all of another task in that task's place.
 void spliceRegions(Kernel &kernel);
 /// Makes one task of calls in the arms of a branch that use the same stream.

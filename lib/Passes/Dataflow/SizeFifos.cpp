@@ -2,6 +2,7 @@
 // that run is the only one, and so also proves that they cannot deadlock.
 
 #include "Dataflow.h"
+#include "weir/Analysis/Pacing.h"
 #include "weir/Passes/Dataflow.h"
 
 #include <fmt/format.h>
@@ -20,10 +21,16 @@ using Sizing = Channel::Sizing;
 
 /// Once this is spent, the search keeps the depths that it has proved so far.
 constexpr int64_t maxEffort = 200'000'000;
+/// The same where a timetable already gives depths that work.
+constexpr int64_t effortBeyondTimetable = 20'000'000;
+/// In a frame of the busiest link, times the tasks.
+constexpr uint64_t mostTunedWords = 8192;
 /// Depth is not spent to save less than one cycle in this many.
 constexpr uint64_t tolerance = 256;
 /// After so many FIFOs of one kind in a row have ended at one depth, the rest are tuned together.
 constexpr unsigned enoughAlike = 16;
+/// Far more than can be on their way at once, so that further ones only repeat the same states.
+constexpr uint64_t mostFrames = 1 << 20;
 constexpr uint64_t defaultDepth = 2;
 /// Vitis' schedule may make each task on the longer of two paths a little later than weir's does.
 constexpr uint64_t marginPerTask = 2;
@@ -63,6 +70,8 @@ private:
   bool solve();
   void serve(const ArgumentValues &arguments);
   void serveIdleLinks();
+  bool holdsForAllFrames(const Traffic &longest) const;
+  bool sizeForFrames();
   void commit(size_t link, bool isExact);
 
   Kernel &kernel;
@@ -87,6 +96,8 @@ void Sizer::checkTotals() const {
 }
 
 void Sizer::chooseBounds() {
+  floors.clear();
+  depths.clear();
   for (const Traffic::Link &link : traffic.links) {
     Channel &fifo = *link.channel;
     const bool isGiven = fifo.handsOver || fifo.requestedDepth || !context.infer;
@@ -239,6 +250,45 @@ void Sizer::serveIdleLinks() {
     depths[link] = TokenSimulation::ignored;
 }
 
+bool Sizer::holdsForAllFrames(const Traffic &longest) const {
+  int64_t budget = effortBeyondTimetable;
+  return reconvergent.empty() ||
+         simulateTokens(longest, depths, {.isSerial = true}, budget).finished();
+}
+
+/// A call of fewer frames only leaves out the last words of each link, so its waits are among those
+/// of the longest. Depths for that call hold for all.
+bool Sizer::sizeForFrames() {
+  const Port *count = frameCountOf(kernel);
+  if (count == nullptr || !context.infer || llvm::any_of(traffic.links, [](const auto &link) {
+        return link.channel->requestedDepth.has_value();
+      }))
+    return false;
+  uint64_t frames = mostFrames;
+  for (const Op &op : kernel.body->ops)
+    if (const Range range = op.is(Opcode::Input) && op.port == count ? op.unsignedRange() : Range{})
+      frames = static_cast<uint64_t>(std::clamp<Wide>(range->high, 1, frames));
+  const Traffic longest = traceTraffic(kernel, sample, {{count, frames}});
+  if (!longest.isComplete || !llvm::all_of(longest.links, isBalanced) || longest.links.empty() ||
+      longest.links.front().writer.words < frames)
+    return false;
+  std::optional<Depths> paced = paceDepths(longest, frames);
+  effort = paced ? effortBeyondTimetable : maxEffort;
+  // The timetable is no more than a few words too deep, so it is not worth a long search.
+  const auto words =
+      llvm::map_range(traffic.links, [](const auto &link) { return link.writer.words; });
+  const bool isLong =
+      paced && *llvm::max_element(words) * traffic.processes.size() > mostTunedWords * sample;
+  if (!isLong && solve() && (effort > 0 || !paced) && holdsForAllFrames(longest))
+    return true;
+  effort = maxEffort;
+  if (paced) {
+    chooseBounds();
+    depths = std::move(*paced);
+  }
+  return paced.has_value();
+}
+
 /// Only an exact run can overrule the user's depth.
 void Sizer::commit(size_t link, bool isExact) {
   Channel &fifo = channel(link);
@@ -259,7 +309,8 @@ void Sizer::commit(size_t link, bool isExact) {
 void Sizer::run() {
   if (traffic.isComplete)
     checkTotals();
-  const bool isTuned = solve();
+  const bool isPeriodic = sizeForFrames();
+  const bool isTuned = isPeriodic || solve();
   if (isTuned)
     serveIdleLinks();
   else
@@ -268,7 +319,7 @@ void Sizer::run() {
   std::vector<std::vector<unsigned>> unproved;
   std::vector<std::optional<Certainty>> certainties(depths.size());
   for (const Reconvergence &paths : reconvergent) {
-    if (!isTuned || paths.certainty != Certainty::Fixed)
+    if (!isTuned || (paths.certainty != Certainty::Fixed && !isPeriodic))
       unproved.push_back(paths.links);
     for (const unsigned link : paths.links)
       certainties[link] = paths.certainty;

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "weir/Analysis/Rates.h"
+
+namespace weir {
+
+/// The port that `Kernel::frameCount` names, or null.
+const Port *frameCountOf(const Kernel &kernel);
+
+/// Depths for the links of a call of many `frames`, found without simulation. Each task is given a
+/// timetable that spreads its iterations evenly over the time of the slowest, and starts just late
+/// enough to find its words. FIFOs that hold what is then on its way cannot deadlock, and keep up
+/// with the slowest task. Nothing unless the tasks form one region, and words only flow forward.
+std::optional<std::vector<uint64_t>> paceDepths(const Traffic &traffic, uint64_t frames);
+
+} // namespace weir
