@@ -1,6 +1,8 @@
 #include "Folding.h"
 
 #include "PassRunner.h"
+#include "weir/Analysis/Pacing.h"
+#include "weir/Analysis/TaskCycles.h"
 #include "weir/Graph/Pragmas.h"
 #include "weir/Hardware/Resources.h"
 #include "weir/Schedule/Schedule.h"
@@ -39,15 +41,20 @@ SourceOptions withFolding(SourceOptions source, Folding folding) {
   return source;
 }
 
-/// The cycles that each further frame adds to a call, with the FIFOs as they are. 0 if unknown.
+/// The cycles that each further frame adds to a call, or 0 if that is unknown. A short call is
+/// simulated, which also shows the waits that its FIFOs cause.
 uint64_t measureInterval(const Kernel &kernel) {
-  for (const uint64_t frames : {16, 2}) {
-    const uint64_t few = nominalCycles(kernel, frames);
-    const uint64_t more = few == 0 ? 0 : nominalCycles(kernel, 2 * frames);
-    if (more != 0)
-      return more == few ? few : llvm::divideNearest(more - few, frames);
-  }
-  return 0;
+  constexpr uint64_t frames = 16;
+  constexpr uint64_t mostSimulated = 20'000;
+  const Port *count = frameCountOf(kernel);
+  if (count == nullptr)
+    return estimateCycles(kernel).value_or(0);
+  const uint64_t busiest = cyclesPerFrame(kernel, *count).value_or(0);
+  if (busiest * kernel.body->tasks.size() > mostSimulated)
+    return busiest;
+  const uint64_t few = nominalCycles(kernel, frames);
+  const uint64_t more = nominalCycles(kernel, 2 * frames);
+  return few == 0 || more <= few ? busiest : std::max(busiest, (more - few) / frames);
 }
 
 struct Candidate {
@@ -270,6 +277,10 @@ Design foldNetwork(std::unique_ptr<Kernel> first, const CompileOptions &options,
     diagnostics.report(std::move(message));
   if (const uint64_t interval = search.best.figures[Key::Cycles])
     fit.interval = interval;
+  else if (options.fit)
+    diagnostics.report(warning("fit-unconfirmed", search.best.design.hls->location,
+                               "the cycles from one frame to the next are too irregular to count")
+                           .help("measure them with weir verify"));
   search.best.design.fit = std::move(fit);
   return std::move(search.best.design);
 }

@@ -130,8 +130,10 @@ struct Layer {
   /// The rows of a matrix, the two factors of a sum, the channels to select, or the coarse and the
   /// fine exponentials of a softmax.
   Table weights;
-  /// Weights and values are bits for -1 and 1, and a sum counts the equal pairs.
+  /// Values are bits for -1 and 1, and a sum counts those that agree with their weights.
   bool isBipolar = false;
+  /// The weights are such bits too, and not -1, 0 and 1.
+  bool hasBitWeights = false;
   int64_t groups = 1;
   Slide down;
   Slide across;

@@ -12,6 +12,7 @@ namespace weir {
 template <int Size, int Stride = 1, int Before = 0, int After = Before, int Dilation = 1>
 struct Slide {
   static constexpr int size = Size, span = (Size - 1) * Dilation + 1, padding = Before + After;
+  static constexpr int stride = Stride, before = Before;
 
   static constexpr int placesIn(int extent) { return (extent + padding - span) / Stride + 1; }
   static WEIR_INLINE int source(int place, int tap) {
@@ -22,6 +23,9 @@ struct Slide {
 /// An image of `Height` x `Width` x `Channels` under a window. Padding reads as `Fill`.
 template <int Height, int Width, int Channels, class Down, class Across, int Fill = 0>
 struct Sweep {
+  using Vertical = Down;
+  using Horizontal = Across;
+  static constexpr int height = Height, width = Width, fill = Fill;
   static constexpr int rows = Down::size, columns = Across::size, taps = rows * columns;
   static constexpr int channels = Channels, inPixels = Height * Width;
   static constexpr int outHeight = Down::placesIn(Height), outWidth = Across::placesIn(Width);
@@ -70,11 +74,10 @@ struct Geometry : Sweep<Height, Width, Channels, Slide<Size, Stride, Padding, Pa
 
 namespace detail {
 
-/// Calls `emit(index, beat)` for each beat of each window. With several `Groups` of channels, a
-/// window goes group by group, in beats like those of the input.
-template <class G, class Out, int Groups, class In, int InBeats, class Emit>
+/// Calls `emit(index, beat)` for each beat of each window.
+template <class G, class Out, class In, int InBeats, class Emit>
 void emitWindows(const In (&in)[InBeats], Emit emit) {
-  constexpr int folds = G::channels / Groups / In::lanes, ratio = Out::lanes / In::lanes;
+  constexpr int folds = G::channels / In::lanes, ratio = Out::lanes / In::lanes;
   // What one output beat holds.
   constexpr int parts = ratio >= folds ? folds : 1;
   constexpr int columns = ratio >= G::columns * folds ? G::columns : 1;
@@ -84,22 +87,20 @@ void emitWindows(const In (&in)[InBeats], Emit emit) {
   constexpr int bits = decltype(In::bits)::width;
 
   G::template scan<In, InBeats>([&](typename G::Position at) {
-    for (int group = 0; group < Groups; ++group)
-      for (int down = 0; down < G::rows / rows; ++down)
-        for (int across = 0; across < G::columns / columns; ++across)
-          for (int fold = 0; fold < folds / parts; ++fold) {
-            WEIR_PRAGMA(HLS pipeline II = 1)
-            Out beat{0};
-            for (int i = 0; i < rows; ++i)
-              for (int j = 0; j < columns; ++j)
-                for (int part = 0; part < parts; ++part) {
-                  const int low = ((i * columns + j) * parts + part) * bits;
-                  beat.bits(low + bits - 1, low) =
-                      at.tap(in, down + i, across + j, group * folds + fold + part).bits;
-                }
-            const int row = (at.index() * Groups + group) * (G::rows / rows) + down;
-            emit((row * (G::columns / columns) + across) * (folds / parts) + fold, beat);
-          }
+    for (int down = 0; down < G::rows / rows; ++down)
+      for (int across = 0; across < G::columns / columns; ++across)
+        for (int fold = 0; fold < folds / parts; ++fold) {
+          WEIR_PRAGMA(HLS pipeline II = 1)
+          Out beat{0};
+          for (int i = 0; i < rows; ++i)
+            for (int j = 0; j < columns; ++j)
+              for (int part = 0; part < parts; ++part) {
+                const int low = ((i * columns + j) * parts + part) * bits;
+                beat.bits(low + bits - 1, low) = at.tap(in, down + i, across + j, fold + part).bits;
+              }
+          const int row = at.index() * (G::rows / rows) + down;
+          emit((row * (G::columns / columns) + across) * (folds / parts) + fold, beat);
+        }
   });
 }
 
@@ -168,7 +169,7 @@ void windows(const In (&in)[InBeats], Out (&out)[OutBeats]) {
   static_assert(1LL * OutBeats * Out::lanes * G::inPixels ==
                     1LL * InBeats * In::lanes * G::outPixels * G::taps,
                 "the output must hold every window of the input");
-  detail::emitWindows<G, Out, 1>(in, [&out](int index, const Out &beat) { out[index] = beat; });
+  detail::emitWindows<G, Out>(in, [&out](int index, const Out &beat) { out[index] = beat; });
 }
 
 /// Padding never wins.

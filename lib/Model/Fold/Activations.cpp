@@ -38,6 +38,8 @@ double costOf(Activation &activation, unsigned inBits) {
   double logic = activation.negations.data.empty() ? 0 : inBits;
   if (!activation.thresholds.data.empty())
     logic += std::bit_width(activation.thresholds.columns) * inBits;
+  if (!activation.entries.data.empty())
+    logic += inBits;
   if (const Integers &factors = activation.factors.data; !factors.empty()) {
     const unsigned rows = factors.size() == 1
                               ? std::popcount(static_cast<uint64_t>(std::abs(factors.front())))

@@ -80,8 +80,10 @@ Signal Folder::multiply(Signal x, const Reals &weights, Layer layer) {
   Table &table = layer.weights = {columns};
   Reals scales = quantizeRows(weights, table);
   const Range type = layerOf(x).type;
+  const Range codes = Range::of(table.data);
   layer.isBipolar = type.bits() == 1 && !type.isSigned() && x.function.period() == 1 &&
-                    llvm::all_of(table.data, [](int64_t weight) { return std::abs(weight) == 1; });
+                    codes.low == -1 && codes.high == 1;
+  layer.hasBitWeights = layer.isBipolar && !llvm::is_contained(table.data, 0);
 
   Reals offsets(rows);
   const size_t filters = rows / layer.groups;
@@ -116,10 +118,10 @@ Signal Folder::multiply(Signal x, const Reals &weights, Layer layer) {
         high += static_cast<long double>(*weight) * (*weight < 0 ? input.low : input.high);
         if (layer.isBipolar && *weight < 0) {
           ++negatives;
-          *weight = 0;
+          *weight = layer.hasBitWeights ? 0 : -1;
         }
       }
-      // Counting equal pairs adds one for each weight of -1.
+      // Counting the values that agree adds one for each weight of -1.
       layer.sums.push_back({toInteger(low + negatives), toInteger(high + negatives)});
       offsets[row] = static_cast<double>((offset - (static_cast<long double>(unit) * negatives)) *
                                          scales[row]);

@@ -38,18 +38,20 @@ void absorbNegations(Layer &layer, Activation &activation) {
   if (layer.isBipolar && thresholds.rows() == 1)
     thresholds.data =
         pick(thresholds.data, traverse({{std::ssize(sums), 0}, {std::ssize(thresholds.data), 1}}));
-  // Inverting bipolar weights counts the unequal pairs.
-  const int64_t total = layer.isBipolar ? static_cast<int64_t>(weights.columns) : 0;
   for (size_t row = 0; row < weights.rows(); ++row) {
     if (negations[row % negations.size()] == 0)
       continue;
-    for (int64_t &weight : weights.row(row))
-      weight = (layer.isBipolar ? 1 : 0) - weight;
+    // Bipolar weights then count the values that disagreed.
+    int64_t total = 0;
+    for (int64_t &weight : weights.row(row)) {
+      total += layer.hasBitWeights || (layer.isBipolar && weight != 0) ? 1 : 0;
+      weight = (layer.hasBitWeights ? 1 : 0) - weight;
+    }
     sums[row] = scaleRange(sums[row], -1, total);
     for (size_t step = 0; layer.isBipolar && step < thresholds.columns; ++step)
       thresholds.row(row)[step] += total;
   }
-  if (Range::of(weights.data).bits() > Range::of(layer.weights.data).bits())
+  if (!layer.isBipolar && Range::of(weights.data).bits() > Range::of(layer.weights.data).bits())
     return;
   layer.weights = std::move(weights);
   layer.sums = std::move(sums);
@@ -127,7 +129,7 @@ void simplify(Network &network) {
     result = successors[result];
   for (size_t index = layers.size(); index-- > 0;)
     if (Layer &layer = layers[index];
-        readers[index] != 0 && isPlainMatrix(layer) && !layer.isBipolar)
+        readers[index] != 0 && isPlainMatrix(layer) && !layer.hasBitWeights)
       if (const size_t input = layer.inputs.front();
           readers[input] == 1 && isPlainMatrix(layers[input]))
         prune(layers[input], layer);

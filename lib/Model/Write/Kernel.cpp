@@ -77,6 +77,8 @@ public:
     code.pragma("HLS interface s_axilite port=frames");
     code.pragma("HLS interface s_axilite port=return");
     code.pragma("HLS dataflow");
+    code.comment("Each task counts the frames of a call, in as many bits as this leaves.");
+    code.line("assert(frames <= 65535);");
     code.line("using namespace weir;");
     for (size_t index = 0; index < readers.size(); ++index)
       if (readers[index] != 0)
@@ -157,7 +159,9 @@ private:
   }
 
   std::string spellWeights(const std::string &name, const Layer &layer) {
-    std::string table = tables.addMatrix(tableName(name, "weights"), layer.weights);
+    std::string table =
+        tables.addMatrix(tableName(name, "weights"), layer.weights,
+                         layer.isBipolar && !layer.hasBitWeights ? Range{-1, 1} : Range{});
     const Range range = Range::of(layer.weights.data);
     if (layer.isBipolar)
       return fmt::format("bipolar({})", table);

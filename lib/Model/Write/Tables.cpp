@@ -36,8 +36,8 @@ std::string printNpy(llvm::ArrayRef<int64_t> values, const Shape &shape) {
 }
 
 std::string TableWriter::add(const std::string &name, llvm::ArrayRef<int64_t> values,
-                             const Shape &shape) {
-  const std::string type = typeFor(Range::of(values));
+                             const Shape &shape, Range least) {
+  const std::string type = typeFor(Range::of({Range::of(values), least}));
   const std::string extents = fmt::format("[{}]", fmt::join(shape, "]["));
   if (values.size() <= mostListed) {
     header +=
@@ -51,9 +51,9 @@ std::string TableWriter::add(const std::string &name, llvm::ArrayRef<int64_t> va
   return name + ".at";
 }
 
-std::string TableWriter::addMatrix(const std::string &name, const Table &table) {
+std::string TableWriter::addMatrix(const std::string &name, const Table &table, Range least) {
   return add(name, table.data,
-             {static_cast<int64_t>(table.rows()), static_cast<int64_t>(table.columns)});
+             {static_cast<int64_t>(table.rows()), static_cast<int64_t>(table.columns)}, least);
 }
 
 std::string TableWriter::addList(const std::string &name, llvm::ArrayRef<int64_t> values) {

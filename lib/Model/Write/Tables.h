@@ -15,9 +15,10 @@ class TableWriter {
 public:
   explicit TableWriter(Files &target) : files(target) {}
 
-  /// Returns the expression for the array.
-  std::string add(const std::string &name, llvm::ArrayRef<int64_t> values, const Shape &shape);
-  std::string addMatrix(const std::string &name, const Table &table);
+  /// Returns the expression for the array. Its type also holds `least`.
+  std::string add(const std::string &name, llvm::ArrayRef<int64_t> values, const Shape &shape,
+                  Range least = {});
+  std::string addMatrix(const std::string &name, const Table &table, Range least = {});
   std::string addList(const std::string &name, llvm::ArrayRef<int64_t> values);
 
   std::string header;

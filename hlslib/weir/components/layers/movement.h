@@ -3,7 +3,7 @@
 
 #include <weir/detail/hide_macros.h>
 
-#include "tensor.h"
+#include "rows.h"
 
 namespace weir {
 
@@ -30,36 +30,47 @@ template <int Height, int Width, int Channels, class X> auto reshape(X &x) {
   return detail::convertLanes<Tensor<typename X::Element, Height, Width, Channels, X::lanes>>(x);
 }
 
+namespace detail {
+
+template <int Matrices, int Rows, int Columns, int Run> struct Transposition {
+  static constexpr RowPlan planFor(int lanes) {
+    return {Matrices,   Rows * Columns * Run / lanes, Matrices, 1, 1, 0, Columns, 1, 1, Rows,
+            Run / lanes};
+  }
+};
+
+template <class X, int Down, int Across> struct Upsampling {
+  static constexpr RowPlan planFor(int lanes) {
+    const int folds = X::channels / lanes;
+    return {X::height, X::width * folds, X::height, 1, 1, 0, Down, 1, X::width, Across, folds};
+  }
+};
+
+} // namespace detail
+
 /// Takes a frame as matrices of `Rows` x `Columns` runs of `Run` values, and transposes each.
 template <int Rows, int Columns, int Run, class X> auto transpose(X &x) {
-  constexpr int lanes = detail::lanesFor(Run, X::values, X::lanes), folds = Run / lanes;
-  return detail::withFrames<detail::WithLanes<X, lanes>, lanes>(
-      x, [](const auto &frame, auto &out) {
-        for (int matrix = 0; matrix < X::values / (Rows * Columns * Run); ++matrix)
-          for (int column = 0; column < Columns; ++column)
-            for (int row = 0; row < Rows; ++row)
-              for (int fold = 0; fold < folds; ++fold) {
-                WEIR_PRAGMA(HLS pipeline II = 1)
-                out.write(frame[((matrix * Rows + row) * Columns + column) * folds + fold]);
-              }
+  WEIR_PRAGMA(HLS dataflow)
+  using Plans = detail::Transposition<X::values / (Rows * Columns * Run), Rows, Columns, Run>;
+  constexpr int lanes = detail::lanesForRows(Run, X::lanes, Plans::planFor);
+  auto &&in = detail::withLanes<lanes>(x);
+  return detail::rows<detail::WithLanes<X, lanes>, detail::PlanWith<Plans, lanes>>(
+      in, [](auto at, int matrix, int column, int, int, int row, int fold) {
+        return at(((matrix * Rows + row) * Columns + column) * (Run / lanes) + fold);
       });
 }
 
 /// Repeats each pixel `Down` times by `Across` times.
 template <int Down, int Across, class X> auto upsample(X &x) {
-  constexpr int lanes = detail::lanesFor(X::channels, 1L * X::values * Down * Across, X::lanes);
-  constexpr int folds = X::channels / lanes;
+  WEIR_PRAGMA(HLS dataflow)
+  using Plans = detail::Upsampling<X, Down, Across>;
+  constexpr int lanes = detail::lanesForRows(X::channels, X::lanes, Plans::planFor);
   using Y = Tensor<typename X::Element, X::height * Down, X::width * Across, X::channels, lanes>;
-  return detail::withFrames<Y, lanes>(x, [](const auto &frame, auto &out) {
-    for (int row = 0; row < X::height; ++row)
-      for (int down = 0; down < Down; ++down)
-        for (int column = 0; column < X::width; ++column)
-          for (int across = 0; across < Across; ++across)
-            for (int fold = 0; fold < folds; ++fold) {
-              WEIR_PRAGMA(HLS pipeline II = 1)
-              out.write(frame[(row * X::width + column) * folds + fold]);
-            }
-  });
+  auto &&in = detail::withLanes<lanes>(x);
+  return detail::rows<Y, detail::PlanWith<Plans, lanes>>(
+      in, [](auto at, int row, int, int, int column, int, int fold) {
+        return at((row * X::width + column) * (X::channels / lanes) + fold);
+      });
 }
 
 namespace detail {

@@ -32,7 +32,10 @@ template <class T, int Slot, int Height, int Width, int Channels, class Word>
 auto receive(hls::stream<Word> &stream, unsigned frames) {
   constexpr int bits = Word::Type_data::width, slots = bits / Slot;
   constexpr int values = Height * Width * Channels;
-  constexpr int lanes = detail::lanesAtPort(Channels, values, slots, detail::gcd(Channels, slots));
+  constexpr int least = detail::lanesAtPort(Channels, values, slots, detail::gcd(Channels, slots));
+  // A dense layer waits for its whole vector, so that comes at twice the rate if the port allows.
+  constexpr int eager = detail::lanesFor(values, 2L * values, least);
+  constexpr int lanes = Height * Width == 1 && eager <= slots ? eager : least;
   using Y = Tensor<T, Height, Width, Channels, lanes>;
   const auto unpack = [](const auto &word) {
     return detail::makeBeat<typename Y::Word>(

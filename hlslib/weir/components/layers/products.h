@@ -13,6 +13,12 @@
 namespace weir {
 namespace detail {
 
+#ifdef __WEIR__
+constexpr bool isHardware = true;
+#else
+constexpr bool isHardware = false;
+#endif
+
 enum class Coding { Plain, Symmetric, Bipolar };
 
 template <Coding Kind, class T, int Rows, int Columns> struct Weights {
@@ -59,51 +65,68 @@ template <class Narrow, class Wide> WEIR_INLINE auto multiplyByDigits(Narrow nar
   }
 }
 
-template <Coding Kind, class W, class T> WEIR_INLINE auto multiply(W weight, T value) {
+/// Adds the products of `weightAt(lane)` and `valueAt(lane)` to `sum`. weir itself makes shifts and
+/// additions of those by constants.
+template <Coding Kind, bool IsConstant, int Lanes, class Sum, class WeightAt, class ValueAt>
+void accumulate(Sum &sum, WeightAt weightAt, ValueAt valueAt) {
+  using W = decltype(weightAt(0));
+  using T = decltype(valueAt(0));
   constexpr int narrow = smaller<W::width, T::width>;
+  const auto add = [&](auto &total, auto termOf) {
+    for (int lane = 0; lane < Lanes; ++lane) {
+      WEIR_PRAGMA(HLS unroll)
+      total += termOf(weightAt(lane), valueAt(lane));
+    }
+  };
+  const auto count = [&](auto holds) {
+    ap_uint<ceilLog2(Lanes + 1)> total = 0;
+    add(total, [&](W weight, T value) { return ap_uint<1>(holds(weight, value)); });
+    return total;
+  };
+  constexpr bool isPlain = !isHardware || IsConstant || narrow >= WEIR_DSP_BITS;
   if constexpr (Kind == Coding::Bipolar) {
-    static_assert(W::width == 1 && T::width == 1, "bipolar weights and values have one bit");
-    return ap_uint<1>(weight == value);
-  }
-#ifdef __WEIR__
-  else if constexpr (narrow == 1 || narrow >= WEIR_DSP_BITS) {
-    return weight * value;
+    static_assert(W::width == 1 + W::sign_flag && T::width == 1, "bipolar values have one bit");
+    if constexpr (W::width == 1)
+      sum += count([](W weight, T value) { return weight == value; });
+    else if constexpr (IsConstant)
+      add(sum, [](W weight, T value) { return weight * value + (weight < 0); });
+    else
+      sum += count(
+          [](W weight, T value) { return ap_uint<1>(weight) & (value ^ ap_uint<1>(weight >> 1)); });
+  } else if constexpr (isPlain || narrow == 1) {
+    add(sum, [](W weight, T value) { return weight * value; });
   } else if constexpr (W::width + T::width <= 6) {
-    return lookUpProduct(weight, value);
+    add(sum, [](W weight, T value) { return lookUpProduct(weight, value); });
   } else if constexpr (Kind == Coding::Symmetric && W::width == 2) {
     using Product = ap_int<T::width + 1>;
-    return weight[1] ? Product(-value) : weight[0] ? Product(value) : Product(0);
+    add(sum, [](W weight, T value) {
+      return weight[1] ? Product(-value) : weight[0] ? Product(value) : Product(0);
+    });
   } else if constexpr (Kind == Coding::Symmetric && W::width % 2 == 1 && W::width == narrow) {
-    // The sign inverts the product of the magnitude in the LUTs that choose it.
-    const bool isNegative = weight < 0;
-    const ap_uint<W::width - 1> magnitude = isNegative ? W(-weight) : weight;
-    const ap_int<W::width + T::width - T::sign_flag> product = multiplyByDigits(magnitude, value);
-    return (isNegative ? decltype(product)(~product) : product) + ap_uint<1>(isNegative);
+    // The sign inverts the product of the magnitude, in the LUTs that choose it.
+    using Product = ap_int<W::width + T::width - T::sign_flag>;
+    add(sum, [](W weight, T value) {
+      const Product product =
+          multiplyByDigits(ap_uint<W::width - 1>(weight < 0 ? W(-weight) : weight), value);
+      return weight < 0 ? Product(~product) : product;
+    });
+    sum += count([](W weight, T) { return weight < 0; });
   } else if constexpr (W::width == narrow) {
-    return multiplyByDigits(weight, value);
+    add(sum, [](W weight, T value) { return multiplyByDigits(weight, value); });
   } else {
-    return multiplyByDigits(value, weight);
+    add(sum, [](W weight, T value) { return multiplyByDigits(value, weight); });
   }
-#else
-  else {
-    return weight * value;
-  }
-#endif
 }
 
 /// A product that shares no operand would have a DSP block to itself, so it must be larger to earn
 /// one.
 template <class A, class B> WEIR_INLINE auto multiplyAlone(A a, B b) {
-#ifdef __WEIR__
-  if constexpr (A::width * B::width >= 10 * WEIR_DSP_BITS * WEIR_DSP_BITS)
+  if constexpr (!isHardware || A::width * B::width >= 10 * WEIR_DSP_BITS * WEIR_DSP_BITS)
     return a * b;
   else if constexpr (A::width < B::width)
     return multiplyByDigits(a, b);
   else
     return multiplyByDigits(b, a);
-#else
-  return a * b;
-#endif
 }
 
 } // namespace detail
@@ -113,7 +136,8 @@ template <class T, int Rows, int Columns> WEIR_INLINE auto symmetric(const T (&a
   return detail::Weights<detail::Coding::Symmetric, T, Rows, Columns>{at};
 }
 
-/// For one-bit weights and values that stand for -1 and 1. A sum counts the pairs that are equal.
+/// For values of one bit, which stand for -1 and 1. A sum counts those that agree with their
+/// weights, which are such bits too, or are -1, 0 and 1.
 template <class T, int Rows, int Columns> WEIR_INLINE auto bipolar(const T (&at)[Rows][Columns]) {
   return detail::Weights<detail::Coding::Bipolar, T, Rows, Columns>{at};
 }

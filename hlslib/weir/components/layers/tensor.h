@@ -122,20 +122,26 @@ template <int Lanes, class X> decltype(auto) withLanes(X &x) {
   }
 }
 
-template <class X, class Word, int Beats> void storeFrame(X &x, Word (&frame)[Beats]) {
+template <class X, class Word, int Beats> void feed(X &x, Word (&frame)[Beats]) {
   regroup<Word::lanes, Word::lanes>(x, [&](int index, const Word &beat) { frame[index] = beat; });
 }
 
+/// Only gives the task a name.
+template <class Use, class Frame, class Stream>
+void window(Use use, const Frame &frame, Stream &out) {
+  use(frame, out);
+}
+
 /// Gives `use(frame, out)` each frame as an array in beats of `Lanes`. weir turns that array into
-/// the line buffer or circular buffer that its reads need.
+/// a line buffer.
 template <class Y, int Lanes, class X, class Use> Y withFrames(X &x, Use use) {
   WEIR_PRAGMA(HLS dataflow)
   auto &&near = withLanesNear<Lanes>(x);
   return Y(x.frames, [&](auto &out) {
     WEIR_PRAGMA(HLS dataflow)
     Beat<typename X::Element, Lanes> frame[X::values / Lanes];
-    storeFrame(near, frame);
-    use(frame, out);
+    feed(near, frame);
+    window(use, frame, out);
   });
 }
 
