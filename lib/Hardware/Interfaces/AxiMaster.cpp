@@ -6,6 +6,7 @@
 #include "weir/Graph/Pointers.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <bit>
 

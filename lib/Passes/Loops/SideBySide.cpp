@@ -12,6 +12,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
 
+#include <map>
 #include <numeric>
 
 namespace weir {
