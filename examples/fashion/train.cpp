@@ -1,7 +1,8 @@
-// Trains the network of kernel.cpp with its 4-bit weights and activations in the loop, and writes
-// the weights and thresholds as .npy files. usage: train DATASET_FOLDER OUTPUT_FOLDER
+// Trains a network with its 4-bit weights and activations in the loop, and writes it as QONNX.
+// usage: train DATASET_FOLDER MODEL.onnx
 
 #include "dataset.h"
+#include "onnx.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,23 +16,6 @@ constexpr float learningRate = 0.004F;
 constexpr float step = 0.2F;
 
 std::mt19937 generator(1);
-
-template <class T>
-void writeNpy(const std::string &path, const std::vector<T> &values, size_t rows) {
-  const std::string columns =
-      rows == values.size() ? "" : " " + std::to_string(values.size() / rows);
-  std::string header = "{'descr': '<i" + std::to_string(sizeof(T)) +
-                       "', 'fortran_order': False, 'shape': (" + std::to_string(rows) + "," +
-                       columns + "), }";
-  header.resize(117, ' ');
-  std::ofstream file(path, std::ios::binary);
-  file << "\x93NUMPY\x01" << '\0' << char(118) << '\0' << header << '\n';
-  if (!file.write(reinterpret_cast<const char *>(values.data()), values.size() * sizeof(T))
-           .flush()) {
-    std::fprintf(stderr, "cannot write %s\n", path.c_str());
-    std::exit(2);
-  }
-}
 
 /// One number under Adam's rule.
 struct Parameter {
@@ -95,15 +79,23 @@ template <int In, int Out> struct Matrix {
     }
   }
 
-  /// In units of the integer sums.
-  float toSum(float real) const { return real / (scale * step); }
-
-  void writeWeights(const std::string &path) const {
-    std::vector<int8_t> values;
+  /// The quantised weights. ONNX has the channel as the outer index of an image, where training has
+  /// it as the inner one.
+  std::string addWeights(onnx::Graph &graph, const std::string &name, int channels,
+                         const onnx::Integers &shape) const {
+    std::vector<float> values;
     for (const auto &row : rounded)
-      for (const float weight : row)
-        values.push_back(int8_t(std::lround(weight / scale)));
-    writeNpy(path, values, Out);
+      for (int channel = 0; channel < channels; ++channel)
+        for (int i = channel; i < In; i += channels)
+          values.push_back(row[i]);
+    return graph.quant(name + "_weights", graph.constant(values, shape), scale, 4, true);
+  }
+
+  std::string addBiases(onnx::Graph &graph, const std::string &name) const {
+    std::vector<float> values;
+    for (const Parameter &bias : biases)
+      values.push_back(bias.value);
+    return graph.quant(name + "_biases", graph.constant(values, {Out}), scale * step, 16, true);
   }
 };
 
@@ -152,13 +144,17 @@ template <int Side, int In, int Out> struct Stage : Matrix<9 * In, Out> {
       });
   }
 
-  void write(const std::string &prefix) const {
-    this->writeWeights(prefix + ".npy");
-    std::vector<int16_t> thresholds;
-    for (const Parameter &bias : this->biases)
-      for (int level = 0; level < levels; ++level)
-        thresholds.push_back(int16_t(std::ceil(this->toSum((level + 0.5F) * step - bias.value))));
-    writeNpy(prefix + "_thresholds.npy", thresholds, Out);
+  std::string add(onnx::Graph &graph, const std::string &name, const std::string &input) const {
+    using onnx::attribute, onnx::Integers;
+    const std::string sum = graph.node(
+        name, "Conv",
+        {input, this->addWeights(graph, name, In, {Out, In, 3, 3}), this->addBiases(graph, name)},
+        attribute("pads", Integers{1, 1, 1, 1}));
+    const std::string level =
+        graph.quant(name + "_levels", graph.node(name + "_relu", "Relu", {sum}), step, 4, false);
+    return graph.node(name + "_pool", "MaxPool", {level},
+                      attribute("kernel_shape", Integers{2, 2}) +
+                          attribute("strides", Integers{2, 2}));
   }
 };
 
@@ -187,11 +183,26 @@ bool show(const Sample &sample, bool learns) {
   return best - scores == sample.label;
 }
 
+/// It takes pixels from 0 to 255, and gives a score for each class.
+std::string model() {
+  onnx::Graph graph;
+  std::string x =
+      graph.quant("pixels", graph.input("image", {1, 1, 28, 28}), 16, 4, false, "FLOOR");
+  x = graph.node("scaled", "Mul", {x, graph.constant({step / 16})});
+  x = graph.node("features", "Flatten", {second.add(graph, "conv2", first.add(graph, "conv1", x))});
+  x = graph.node(
+      "scores", "Gemm",
+      {x, dense.addWeights(graph, "dense", 16, {10, 784}), dense.addBiases(graph, "dense")},
+      onnx::attribute("transB", 1));
+  graph.output(x, {1, 10});
+  return graph.model("fashion");
+}
+
 } // namespace
 
 int main(int count, char **arguments) {
   if (count != 3) {
-    std::fputs("usage: train DATASET_FOLDER OUTPUT_FOLDER\n", stderr);
+    std::fputs("usage: train DATASET_FOLDER MODEL.onnx\n", stderr);
     return 2;
   }
   std::vector<Sample> samples = readSamples(arguments[1], "train");
@@ -209,14 +220,10 @@ int main(int count, char **arguments) {
                 100.0 * right / samples.size());
   }
 
-  const std::string folder = arguments[2];
-  first.write(folder + "/conv1");
-  second.write(folder + "/conv2");
-  dense.writeWeights(folder + "/dense.npy");
-  std::vector<int16_t> biases;
-  for (const Parameter &bias : dense.biases)
-    biases.push_back(int16_t(std::lround(dense.toSum(bias.value))));
-  writeNpy(folder + "/dense_biases.npy", biases, biases.size());
+  if (!(std::ofstream(arguments[2], std::ios::binary) << model() << std::flush)) {
+    std::fprintf(stderr, "cannot write %s\n", arguments[2]);
+    return 2;
+  }
 
   samples = readSamples(arguments[1], "t10k");
   const auto right = std::count_if(samples.begin(), samples.end(),

@@ -119,6 +119,12 @@ std::vector<model::Tensor> readFrames(const std::string &value, const model::Val
     file.refuse(fmt::format("its shape is {}, and {}", fmt::join(file.shape, "x"), frame));
   if (file.numbers.empty() || file.numbers.size() % size != 0)
     file.refuse(fmt::format("it holds {} numbers, and {}", file.numbers.size(), frame));
+  // A column of labels would otherwise shift every frame but the first.
+  const size_t row = llvm::count_if(file.numbers, [&](const DataFile::Number &number) {
+    return number.line == file.numbers.front().line;
+  });
+  if (row % size != 0 && size % row != 0)
+    file.refuse(fmt::format("its first row holds {} numbers, and {}", row, frame));
   std::vector<model::Tensor> frames(file.numbers.size() / size, {input.type, input.shape});
   for (const auto &[index, number] : llvm::enumerate(file.numbers)) {
     const llvm::StringRef text = number.text;

@@ -99,7 +99,9 @@ std::vector<PortData> ModelStage::makeCalls(Diagnostics &diagnostics) {
   count = options.frames != 0 ? options.frames : count;
   // A second call shows that the first leaves nothing behind.
   const uint64_t usualCalls = batches.empty() && options.frames == 0 ? 2 : 1;
-  std::vector<PortData> calls(std::min(options.calls != 0 ? options.calls : usualCalls, count));
+  constexpr uint64_t mostInCall = 65535;
+  std::vector<PortData> calls(std::clamp<uint64_t>(options.calls != 0 ? options.calls : usualCalls,
+                                                   llvm::divideCeil(count, mostInCall), count));
   std::vector<uint64_t> sizes(calls.size());
   for (const auto &[index, input] : llvm::enumerate(inputs)) {
     if (!batches.contains(&input))
