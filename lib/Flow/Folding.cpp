@@ -96,7 +96,13 @@ public:
 
   void meetInterval(Folding folding, FitFigures figures) {
     const uint64_t wanted = folding.interval;
-    // A line buffer may lose a few cycles in each frame.
+    // A line buffer may lose a few cycles in each frame. More than that is a limit that lanes do
+    // not lift, and the other layers need be no faster.
+    if (figures[Key::Cycles] > wanted + (wanted / 2)) {
+      folding.interval = figures[Key::Cycles];
+      tryBuilding(folding);
+      figures = {};
+    }
     for (uint64_t before = slowest;
          figures[Key::Cycles] > wanted && figures[Key::Cycles] < before && folding.interval > 1;) {
       before = figures[Key::Cycles];

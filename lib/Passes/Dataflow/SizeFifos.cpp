@@ -81,6 +81,7 @@ private:
   std::vector<Reconvergence> reconvergent;
   int64_t effort = maxEffort;
   uint64_t deadline = TokenSimulation::unbounded;
+  uint64_t mostLost = TokenSimulation::unbounded;
   /// The best that is known to work, and the least that is allowed.
   Depths depths;
   Depths floors;
@@ -200,7 +201,7 @@ bool Sizer::search() {
   const TokenSimulation ideal = simulateTokens(traffic, depths, {}, effort);
   if (!ideal.finished())
     return false;
-  deadline = ideal.cycles + (ideal.cycles / tolerance);
+  deadline = ideal.cycles + std::min(ideal.cycles / tolerance, mostLost);
 
   for (size_t link = 0; link < depths.size(); ++link)
     depths[link] = std::min(depths[link], std::max(traffic.links[link].writer.words, floors[link]));
@@ -274,6 +275,8 @@ bool Sizer::sizeForFrames() {
     return false;
   std::optional<Depths> paced = paceDepths(longest, frames);
   effort = paced ? effortBeyondTimetable : maxEffort;
+  // A cycle in each frame could miss an interval that the tasks just meet.
+  mostLost = paced ? sample / 4 : mostLost;
   // The timetable is no more than a few words too deep, so it is not worth a long search.
   const auto words =
       llvm::map_range(traffic.links, [](const auto &link) { return link.writer.words; });

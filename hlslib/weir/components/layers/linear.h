@@ -55,7 +55,7 @@ constexpr Folding chooseFolding(int rows, int columns, long cycles, int given, C
       const bool isSplit = split < joined && pe > 2 * leastActivations;
       const double cost = 1.0 * simd * divideUp(pe, costs.packing) * costs.product +
                           1.0 * pe * costs.sum + (isSplit ? split : joined) +
-                          (pe == rows ? 0 : 1.0 * simd * costs.column) +
+                          (pe == rows ? 0 : (simd + columns / 64.0) * costs.column) +
                           (simd == given ? 0 : taskCost + 0.5 * simd * costs.column) +
                           6.0 * pe * (divideUp(columns, simd) * simd - columns) +
                           costs.cycle * divideUp(columns, simd) * (rows / pe);

@@ -17,12 +17,12 @@ constexpr int lanesAtPort(int channels, int values, int slots, int given) {
   if (lanes <= slots)
     return lanes;
   const int least = lanesFor(values, values);
-  if (least > slots && divideUp(values, slots) <= interval)
-    return values;
   int most = least <= slots ? least : slots;
   while (values % most != 0)
     --most;
-  return most;
+  // A short frame is collected whole where that is the only way to keep up with the port.
+  const bool isSlow = values / most > interval && values / most > divideUp(values, slots);
+  return isSlow && (values <= 1024 || divideUp(values, slots) <= interval) ? values : most;
 }
 
 } // namespace detail
