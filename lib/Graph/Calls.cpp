@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/EquivalenceClasses.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <map>
 

@@ -201,6 +201,14 @@ void instrument(const std::filesystem::path &bitcode, const Instrumentation &opt
   for (llvm::Function &function : module)
     if (!function.isDeclarationForLinker())
       tracer.trace(function);
+  // LLVM takes minutes to optimise a function as large as a grid of inlined tasks.
+  constexpr unsigned mostOptimised = 50'000;
+  for (llvm::Function &function : module)
+    if (function.getInstructionCount() > mostOptimised) {
+      function.removeFnAttr(llvm::Attribute::AlwaysInline);
+      function.addFnAttr(llvm::Attribute::NoInline);
+      function.addFnAttr(llvm::Attribute::OptimizeNone);
+    }
 
   std::string result;
   llvm::raw_string_ostream stream(result);
@@ -210,7 +218,7 @@ void instrument(const std::filesystem::path &bitcode, const Instrumentation &opt
 
 std::string keyOf(const Instrumentation &options) {
   // Raise this with each change to what this file or Statements.cpp makes.
-  constexpr unsigned version = 4;
+  constexpr unsigned version = 5;
   return fmt::format("instrumented {} {} {} {}", version, options.symbol, options.library,
                      options.marksConditions);
 }
