@@ -3,11 +3,10 @@
 #include "Threads.h"
 #include "weir/Graph/Constraints.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
-
-#include <map>
 
 namespace weir::schedule {
 namespace {

@@ -13,6 +13,8 @@
 #include <llvm/Support/MathExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include <map>
+
 namespace weir {
 namespace {
 

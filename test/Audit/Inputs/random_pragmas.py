@@ -136,7 +136,8 @@ class Kernel:
              and re.search(rf"{name}:\s+for .* < {SIZE // factor};", out.cpp)),
             ("loop_flatten off", lambda out: out.says_in(name + ":", "loop_flatten off")),
             (f"latency max={(most := self.pick(5, 9))}",
-             lambda out: out.loop(name)["depth"] <= most and out.says_in(name + ":", "latency max")),
+             lambda out: out.loop(name)["depth"] <= most
+             and out.says_in(name + ":", "latency max")),
         )
         self.add(f"    {body}\n  }}".replace("\n", " "))
 
