@@ -2,7 +2,9 @@
 #include "../../lib/Model/Read/Protobuf.h"
 #include "weir/Support/Output.h"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
+#include <llvm/ADT/STLExtras.h>
 #include <protozero/pbf_writer.hpp>
 
 #include <cmath>
