@@ -2,6 +2,7 @@
 // and the even ones the straight-line code between them.
 
 #include "SteadyBanks.h"
+#include "weir/Analysis/Dependence.h"
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Fence.h"
 #include "weir/Graph/Pragmas.h"
@@ -249,6 +250,36 @@ private:
   std::map<std::string_view, size_t> lastReaders;
 };
 
+/// Moves each loop or call up to the last with its predicate, past those of the other arm of a
+/// branch.
+Region gatherArms(Region ops) {
+  const auto isBarrier = [](const Op *op) { return op->opcode >= Opcode::Loop; };
+  for (auto own = ops.begin(); own != ops.end(); ++own) {
+    Op *op = *own;
+    if (!isBarrier(op) || op->predicate->isAllOnes())
+      continue;
+    auto first = own;
+    while (first != ops.begin() &&
+           (!first[-1]->isEffect() || areExclusive(first[-1]->predicate, op->predicate)))
+      --first;
+    if (first == ops.begin() || !isBarrier(first[-1]) || first[-1]->predicate != op->predicate)
+      continue;
+    OpSet passed;
+    for (Op *each : llvm::make_range(first, own + 1)) {
+      bool staysBehind = each != op && each->isEffect();
+      walk({each}, [&](const Op &inner) {
+        forEachUse(inner, [&](const Op *used) {
+          staysBehind |= passed.contains(used->is(Opcode::Result) ? used->loop->op : used);
+        });
+      });
+      if (staysBehind)
+        passed.insert(each);
+    }
+    std::stable_partition(first, own + 1, [&](const Op *each) { return !passed.contains(each); });
+  }
+  return ops;
+}
+
 class Reorderer : public Rewriter {
 public:
   explicit Reorderer(Kernel &target) : Rewriter(target) {
@@ -276,7 +307,7 @@ private:
       loops += op->is(Opcode::Loop) || isCall(*op) ? 1 : 0;
     }
     if (loops > 1 || (loops == 1 && llvm::any_of(region, [](Op *op) { return readsBus(*op); })))
-      if (std::optional<Region> order = Phases(region, betweenTasks).reordered())
+      if (std::optional<Region> order = Phases(gatherArms(region), betweenTasks).reordered())
         orders[&region] = std::move(*order);
   }
 

@@ -100,3 +100,25 @@ void sameHalf(hls::stream<int> &in, hls::stream<int> &out) {
       out.write(buffer[0][99 - i]);
   }
 }
+
+// The loops of two arms may alternate.
+// RUN: %{compile} alternating 2>&1 | FileCheck %s --check-prefix=ALTERNATING
+// ALTERNATING: alternating on xcup at 5 ns: 5{{[0-4].}} cycles
+void alternating(hls::stream<int> &in, hls::stream<int> &out) {
+  int even[100], odd[100];
+  for (int block = 0; block <= 4; ++block) {
+    const bool isOdd = block % 2 != 0;
+    if (!isOdd)
+      for (int i = 0; i < 100; ++i)
+        even[i] = in.read();
+    if (isOdd)
+      for (int i = 0; i < 100; ++i)
+        odd[i] = in.read();
+    if (isOdd)
+      for (int i = 0; i < 100; ++i)
+        out.write(even[99 - i]);
+    if (!isOdd)
+      for (int i = 0; i < 100; ++i)
+        out.write(block == 0 ? 0 : odd[99 - i]);
+  }
+}
