@@ -26,7 +26,7 @@ target_link_libraries(weir_core PUBLIC ${WEIR_TCL_STUBS} ${CMAKE_DL_LIBS})
 set_source_files_properties(Support/Tcl.cpp PROPERTIES COMPILE_OPTIONS -isystem${WEIR_TCL_HEADERS})
 
 set_source_files_properties(Model/Read/Protobuf.cpp PROPERTIES
-  INCLUDE_DIRECTORIES ${WEIR_PROTOZERO_HEADERS})
+  COMPILE_OPTIONS -idirafter${WEIR_PROTOZERO_HEADERS})
 
 # A header, not a definition, so that all files keep the flags of the precompiled header.
 file(CONFIGURE OUTPUT generated/Config.h CONTENT [[
