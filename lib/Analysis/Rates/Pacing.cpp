@@ -121,19 +121,20 @@ const Port *frameCountOf(const Kernel &kernel) {
   return kernel.frameCount.empty() || found == kernel.ports.end() ? nullptr : &*found;
 }
 
-std::optional<std::vector<uint64_t>> paceDepths(const Traffic &traffic, uint64_t frames) {
-  if (!isOneForwardRegion(traffic))
+std::optional<std::vector<uint64_t>> paceDepths(const Traffic &traffic, const Traffic &fewer) {
+  if (!isOneForwardRegion(traffic) || !isOneForwardRegion(fewer))
     return std::nullopt;
   Timetable timetable(traffic);
   std::vector<unsigned> sequences(traffic.processes.size());
-  // Rounding leaves out what a task does only before its first frame or after its last.
-  const auto cyclesOf = [&](unsigned process) {
-    return std::max<Time>(std::floor(timetable.cycles[sequences[process]] / frames), 1);
-  };
+  // The difference leaves out what a task does only before its first frame or after its last.
+  std::vector<Time> cycles(traffic.processes.size());
+  const Timetable shorter(fewer);
   Time interval = 1;
-  for (const auto &[process, sequence] : traffic.forks.front()) {
+  for (const auto &[own, other] : llvm::zip(traffic.forks.front(), fewer.forks.front())) {
+    const auto [process, sequence] = own;
     sequences[process] = sequence;
-    interval = std::max(interval, cyclesOf(process));
+    cycles[process] = std::max<Time>(timetable.cycles[sequence] - shorter.cycles[other.second], 1);
+    interval = std::max(interval, cycles[process]);
   }
 
   std::vector<uint64_t> depths(traffic.links.size(), 1);
@@ -146,9 +147,9 @@ std::optional<std::vector<uint64_t>> paceDepths(const Traffic &traffic, uint64_t
       for (const auto [index, link] : llvm::enumerate(traffic.links)) {
         if (link.reader.process != process)
           continue;
-        const Time spacing = interval * frames / link.writer.words;
+        const Time spacing = interval * pacedFrames / link.writer.words;
         const auto jitterOf = [&](unsigned owner, bool isWrite) {
-          return timetable.jitterOf(sequences[owner], index, isWrite, interval / cyclesOf(owner),
+          return timetable.jitterOf(sequences[owner], index, isWrite, interval / cycles[owner],
                                     spacing, isSerial);
         };
         const auto written = jitterOf(link.writer.process, true);

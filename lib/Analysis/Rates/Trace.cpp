@@ -15,6 +15,7 @@ using Sequence = Traffic::Sequence;
 
 /// Operations evaluated before the control counts as too irregular.
 constexpr int64_t maxEffort = 100'000'000;
+constexpr uint64_t mostFramesInFull = 4;
 /// A loop that is endless, or that only data can end, is followed for this many iterations.
 constexpr uint64_t endlessTrips = 1024;
 constexpr uint64_t endlessPeriods = uint64_t{1} << 40;
@@ -99,6 +100,9 @@ private:
 Tracer::Tracer(const Kernel &kernel, uint64_t sample, const ArgumentValues &arguments,
                Traffic &target)
     : traffic(target), control(kernel), grammar(target) {
+  // Frames that are all alike are regular, however long each is.
+  if (!kernel.frameCount.empty() && sample <= mostFramesInFull)
+    effort *= static_cast<int64_t>(kernel.body->tasks.size() + 1);
   values.trends.resize(kernel.body->ops.size());
   for (const Op *op : control.members)
     if (op->is(Opcode::Input) && arguments.contains(op->port))

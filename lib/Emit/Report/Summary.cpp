@@ -121,6 +121,8 @@ std::string describeCycles(const Facts &facts) {
   if (!facts.cycles && facts.fit.interval && facts.nominalCycles > *facts.fit.interval)
     return fmt::format("{} cycles a frame, and {} for the first", withCommas(*facts.fit.interval),
                        withCommas(facts.nominalCycles));
+  if (!facts.cycles && facts.fit.interval)
+    return withCommas(*facts.fit.interval) + " cycles a frame";
   if (!facts.cycles)
     return "cycles depend on the data";
   const bool hasMaster = llvm::any_of(

@@ -50,6 +50,15 @@ std::pair<Traffic, uint64_t> traceWithFittingSample(const Kernel &kernel) {
   return {std::move(traffic), first};
 }
 
+uint64_t mostFramesOf(const Kernel &kernel, const Port &count) {
+  uint64_t frames = mostFrames;
+  for (const Op &op : kernel.body->ops)
+    if (const Range range =
+            op.is(Opcode::Input) && op.port == &count ? op.unsignedRange() : Range{})
+      frames = static_cast<uint64_t>(std::clamp<Wide>(range->high, 1, frames));
+  return frames;
+}
+
 class Sizer {
 public:
   Sizer(Kernel &target, PassContext &passContext, Traffic traced, uint64_t sampled)
@@ -57,6 +66,9 @@ public:
         reconvergent(findReconvergentPaths(traffic)) {}
 
   void run();
+
+  /// Depths that hold for any number of frames.
+  std::optional<Depths> paced;
 
 private:
   Channel &channel(size_t link) const { return *traffic.links[link].channel; }
@@ -70,7 +82,7 @@ private:
   bool solve();
   void serve(const ArgumentValues &arguments);
   void serveIdleLinks();
-  bool holdsForAllFrames(const Traffic &longest) const;
+  bool holdsForAllFrames() const;
   bool sizeForFrames();
   void commit(size_t link, bool isExact);
 
@@ -251,45 +263,30 @@ void Sizer::serveIdleLinks() {
     depths[link] = TokenSimulation::ignored;
 }
 
-bool Sizer::holdsForAllFrames(const Traffic &longest) const {
+/// A call of fewer frames only leaves out the last words of each link, so its waits are among those
+/// of the longest. Depths for that call hold for all.
+bool Sizer::holdsForAllFrames() const {
+  if (reconvergent.empty())
+    return true;
+  const Port *count = frameCountOf(kernel);
+  const Traffic longest = traceTraffic(kernel, sample, {{count, mostFramesOf(kernel, *count)}});
   int64_t budget = effortBeyondTimetable;
-  return reconvergent.empty() ||
+  return longest.isComplete && llvm::all_of(longest.links, isBalanced) &&
+         longest.links.front().writer.words >= traffic.links.front().writer.words &&
          simulateTokens(longest, depths, {.isSerial = true}, budget).finished();
 }
 
-/// A call of fewer frames only leaves out the last words of each link, so its waits are among those
-/// of the longest. Depths for that call hold for all.
 bool Sizer::sizeForFrames() {
-  const Port *count = frameCountOf(kernel);
-  if (count == nullptr || !context.infer || llvm::any_of(traffic.links, [](const auto &link) {
-        return link.channel->requestedDepth.has_value();
-      }))
+  if (!paced)
     return false;
-  uint64_t frames = mostFrames;
-  for (const Op &op : kernel.body->ops)
-    if (const Range range = op.is(Opcode::Input) && op.port == count ? op.unsignedRange() : Range{})
-      frames = static_cast<uint64_t>(std::clamp<Wide>(range->high, 1, frames));
-  const Traffic longest = traceTraffic(kernel, sample, {{count, frames}});
-  if (!longest.isComplete || !llvm::all_of(longest.links, isBalanced) || longest.links.empty() ||
-      longest.links.front().writer.words < frames)
-    return false;
-  std::optional<Depths> paced = paceDepths(longest, frames);
-  effort = paced ? effortBeyondTimetable : maxEffort;
+  effort = effortBeyondTimetable;
   // A cycle in each frame could miss an interval that the tasks just meet.
-  mostLost = paced ? sample / 4 : mostLost;
-  // The timetable is no more than a few words too deep, so it is not worth a long search.
-  const auto words =
-      llvm::map_range(traffic.links, [](const auto &link) { return link.writer.words; });
-  const bool isLong =
-      paced && *llvm::max_element(words) * traffic.processes.size() > mostTunedWords * sample;
-  if (!isLong && solve() && (effort > 0 || !paced) && holdsForAllFrames(longest))
-    return true;
-  effort = maxEffort;
-  if (paced) {
+  mostLost = sample / 4;
+  if (sample == pacedFrames || !solve() || effort <= 0 || !holdsForAllFrames()) {
     chooseBounds();
-    depths = std::move(*paced);
+    depths = *paced;
   }
-  return paced.has_value();
+  return true;
 }
 
 /// Only an exact run can overrule the user's depth.
@@ -353,8 +350,26 @@ void Sizer::run() {
 void sizeFifos(Kernel &kernel, PassContext &context) {
   if (llvm::all_of(usedChannels(kernel.body->top), std::mem_fn(&Channel::port)))
     return;
+  std::optional<Depths> paced;
+  if (const Port *count = frameCountOf(kernel);
+      count != nullptr && context.infer && mostFramesOf(kernel, *count) >= pacedFrames &&
+      llvm::none_of(usedChannels(kernel.body->top),
+                    [](const Channel *fifo) { return fifo->requestedDepth.has_value(); })) {
+    Traffic few = traceTraffic(kernel, pacedFrames, {{count, pacedFrames}});
+    paced = paceDepths(few, traceTraffic(kernel, pacedFrames, {{count, pacedFrames - 1}}));
+    // The timetable is only a few words too deep, which is not worth a long search.
+    if (paced && llvm::any_of(few.links, [&](const Traffic::Link &link) {
+          return link.writer.words * few.processes.size() > mostTunedWords * pacedFrames;
+        })) {
+      Sizer sizer(kernel, context, std::move(few), pacedFrames);
+      sizer.paced = std::move(paced);
+      return sizer.run();
+    }
+  }
   auto [traffic, sample] = traceWithFittingSample(kernel);
-  Sizer(kernel, context, std::move(traffic), sample).run();
+  Sizer sizer(kernel, context, std::move(traffic), sample);
+  sizer.paced = std::move(paced);
+  sizer.run();
 }
 
 } // namespace weir
