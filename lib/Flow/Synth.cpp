@@ -58,7 +58,15 @@ std::string yosysScript(const Files &files, const std::string &name, Family fami
       script += fmt::format("read_verilog -sv -defer {}\n", source.str());
   if (top != name)
     script += fmt::format("hierarchy -top {}\nrename -top {}\n", name, top);
-  script += fmt::format("{} -top {}\n", recipe.synthesis, top);
+  // Yosys cannot map its own UltraScale cell of 512 words, so deep LUT RAMs take those of 256.
+  if (family == Family::UltraScalePlus)
+    script += fmt::format("{0} -top {1} -run :map_memory\n"
+                          "memory_libmap -lib +/xilinx/lutrams_xc5v.txt "
+                          "t:$mem_v2 r:SIZE>256 %i a:ram_style=distributed %i\n"
+                          "{0} -top {1} -run map_memory:\n",
+                          recipe.synthesis, top);
+  else
+    script += fmt::format("{} -top {}\n", recipe.synthesis, top);
   script += "tee -o cells.json stat -json\n";
   script += fmt::format("tee -o depth.txt ltp -noff {} w:*\n", recipe.logicCells);
   if (!recipe.cellLibrary.empty()) {

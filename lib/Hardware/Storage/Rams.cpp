@@ -11,6 +11,9 @@ namespace {
 bool suitsRegisters(const Ram &ram) {
   constexpr uint64_t fewWords = 4;
   constexpr uint64_t manyBanks = 64;
+  // A second writer would otherwise take a whole block for each bank.
+  if (ram.writers() > 1 && ram.depth <= fewWords && ram.memory && ram.memory->storageImpl.empty())
+    return true;
   // Synthesis cannot tell a one-bit address from an enable, and then sees too many ports.
   return ram.depth <= std::max(ram.writers(), 1U) ||
          (ram.style == Ram::Style::Distributed && ram.depth <= fewWords &&
