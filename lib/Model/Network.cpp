@@ -1,6 +1,7 @@
 #include "Network.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/MathExtras.h>
 
 #include <bit>
 

@@ -2,6 +2,7 @@
 #include "Indices.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/MathExtras.h>
 
 namespace weir::model::fold {
 namespace {
