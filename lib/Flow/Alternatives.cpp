@@ -243,6 +243,10 @@ private:
 
   /// A buffer, a forwarded word or a tree can cost more cycles than it saves.
   void tryUninferred() {
+    // A task that fetches or puts is what lets Vitis find its burst in the C++.
+    const Kernel &built = *best.design.hls;
+    if (hasInnerChannel(built) && llvm::any_of(built.body->ops, std::mem_fn(&Op::inBurst)))
+      return;
     if (source->body->tasks.empty() && !hasInnerChannel(*source) &&
         countOperations(best.design.rtl->body->top) <= mostRebuiltOperations &&
         losesCycles(*best.design.rtl) && estimateCycles(*best.design.rtl))
