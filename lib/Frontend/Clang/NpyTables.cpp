@@ -5,6 +5,8 @@
 #include <clang/AST/ASTContext.h>
 #include <llvm/Support/Regex.h>
 
+#include <cmath>
+
 namespace weir::frontend {
 namespace {
 
@@ -50,9 +52,12 @@ public:
       return "its shape differs from the type's";
     if (data.size() / itemBytes < count)
       return "it is cut short";
-    table.structure = '{' + std::string(count, kind == 'f' ? 'r' : 'v') + '}';
+    table.structure = "{";
     table.values.reserve(count);
-    return append(array, 0, 1) ? "" : "an integer in it does not fit the type";
+    if (!append(array, 0, 1))
+      return "a number in it does not fit the type";
+    table.structure += '}';
+    return "";
   }
 
   ScannedTable table;
@@ -76,11 +81,16 @@ private:
       return true;
     const uint64_t bits = wordAt(data.substr(index * itemBytes, itemBytes), isBigEndian);
     if (kind == 'f') {
-      table.values.emplace_back(itemBytes == 8 ? llvm::APInt(64, bits)
-                                               : llvm::APInt::doubleToBits(std::bit_cast<float>(
-                                                     static_cast<uint32_t>(bits))));
-      return true;
+      const double real = itemBytes == 8 ? std::bit_cast<double>(bits)
+                                         : std::bit_cast<float>(static_cast<uint32_t>(bits));
+      const bool staysReal = shape.isFloat() || formats.contains(shape.spelling);
+      table.structure += staysReal ? 'r' : 'v';
+      table.values.emplace_back(staysReal ? llvm::APInt::doubleToBits(real)
+                                          : llvm::APIntOps::RoundDoubleToAPInt(real, 64),
+                                false);
+      return staysReal || (real == std::trunc(real) && std::abs(real) < 0x1p62);
     }
+    table.structure += 'v';
     const auto value =
         kind == 'i' ? llvm::SignExtend64(bits, 8 * itemBytes) : static_cast<int64_t>(bits);
     table.values.emplace_back(llvm::APInt(64, value), kind != 'i');
