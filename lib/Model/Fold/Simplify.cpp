@@ -99,8 +99,10 @@ void prune(Layer &before, Layer &layer) {
     return;
   Integers kept;
   for (size_t index = 0; index < channels; ++index)
-    if (isUsed[index] != 0 || (spare != 0 && spare-- != 0))
+    if (isUsed[index] != 0 || spare != 0) {
+      spare -= isUsed[index] != 0 ? 0 : 1;
       kept.push_back(static_cast<int64_t>(index));
+    }
   selectRows(before, kept);
   Table weights{layer.weights.columns / channels * kept.size()};
   for (size_t start = 0; start < layer.weights.data.size(); start += channels)
