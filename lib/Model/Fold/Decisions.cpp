@@ -75,8 +75,8 @@ Signal Folder::foldSoftmax(const Node &node) {
   int64_t shift = 0;
   const Range type = layerOf(x).type;
   double unit = x.function.scale(0);
-  for (; unit <= finestLogit / 2 && shift + 1 < type.bits(); unit *= 2)
-    ++shift;
+  for (; unit <= finestLogit / 2 && shift + 1 < type.bits(); ++shift)
+    unit *= 2;
   const double distances = std::min(std::ceil(vanishingExponent / unit),
                                     static_cast<double>((type.high - type.low) >> shift));
   const auto fine = std::bit_ceil(static_cast<uint64_t>(std::sqrt(distances)) + 2);
