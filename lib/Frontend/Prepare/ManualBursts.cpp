@@ -81,10 +81,12 @@ void lowerToCounter(const Traffic &traffic, llvm::IRBuilder<> &entry) {
 void lowerToQueue(const Traffic &traffic, llvm::IRBuilder<> &entry, Program &program,
                   const Variable &port) {
   llvm::Type *word = entry.getInt32Ty();
-  llvm::Type *ring = llvm::ArrayType::get(word, mostOpenRequests);
-  const auto addRing = [&](const char *suffix) {
-    llvm::Value *storage = entry.CreateAlloca(ring);
-    const Shape *shape = program.shapes.array(program.shapes.integer(32, 4), mostOpenRequests);
+  llvm::Type *offset = entry.getInt64Ty();
+  const auto addRing = [&](const char *suffix, unsigned bits) {
+    llvm::Value *storage =
+        entry.CreateAlloca(llvm::ArrayType::get(entry.getIntNTy(bits), mostOpenRequests));
+    const Shape *shape =
+        program.shapes.array(program.shapes.integer(bits, bits / 8), mostOpenRequests);
     program.attach(*storage, program.addVariable({port.name + suffix, port.location, shape}));
     return storage;
   };
@@ -93,14 +95,15 @@ void lowerToQueue(const Traffic &traffic, llvm::IRBuilder<> &entry, Program &pro
     entry.CreateStore(entry.getInt32(0), storage);
     return storage;
   };
-  llvm::Value *firsts = addRing("_firsts");
-  llvm::Value *lengths = addRing("_lengths");
+  llvm::Value *firsts = addRing("_firsts", 64);
+  llvm::Value *lengths = addRing("_lengths", 32);
   llvm::Value *made = addCounter();
   llvm::Value *finished = addCounter();
   llvm::Value *taken = addCounter();
   const auto slot = [&](llvm::IRBuilder<> &builder, llvm::Value *array, llvm::Value *number) {
     return builder.CreateInBoundsGEP(
-        ring, array, {builder.getInt32(0), builder.CreateAnd(number, mostOpenRequests - 1)});
+        llvm::cast<llvm::AllocaInst>(array)->getAllocatedType(), array,
+        {builder.getInt32(0), builder.CreateAnd(number, mostOpenRequests - 1)});
   };
   for (llvm::CallInst *request : traffic.requests) {
     llvm::IRBuilder<> builder(request);
@@ -111,8 +114,7 @@ void lowerToQueue(const Traffic &traffic, llvm::IRBuilder<> &entry, Program &pro
         builder, Marker::Assert, nullptr,
         {builder.CreateICmpULT(open, builder.getInt32(mostOpenRequests)),
          builder.CreateGlobalString("open_requests < " + std::to_string(mostOpenRequests))});
-    builder.CreateStore(builder.CreateTrunc(request->getArgOperand(2), word),
-                        slot(builder, firsts, number));
+    builder.CreateStore(request->getArgOperand(2), slot(builder, firsts, number));
     builder.CreateStore(length, slot(builder, lengths, number));
     builder.CreateStore(
         builder.CreateAdd(number, builder.CreateZExt(builder.CreateIsNotNull(length), word)), made);
@@ -126,9 +128,9 @@ void lowerToQueue(const Traffic &traffic, llvm::IRBuilder<> &entry, Program &pro
         builder.CreateICmpEQ(after, builder.CreateLoad(word, slot(builder, lengths, number)));
     builder.CreateStore(builder.CreateSelect(isLast, builder.getInt32(0), after), taken);
     builder.CreateStore(builder.CreateAdd(number, builder.CreateZExt(isLast, word)), finished);
-    step->replaceAllUsesWith(builder.CreateZExt(
-        builder.CreateAdd(builder.CreateLoad(word, slot(builder, firsts, number)), before),
-        builder.getInt64Ty()));
+    step->replaceAllUsesWith(
+        builder.CreateAdd(builder.CreateLoad(offset, slot(builder, firsts, number)),
+                          builder.CreateZExt(before, offset)));
   }
 }
 
