@@ -134,10 +134,15 @@ isl::pw_aff AffineModel::valueOf(const Linear &form) {
   return sum;
 }
 
-isl::pw_aff AffineModel::productOf(const std::vector<const Port *> &inputs) {
+std::string AffineModel::nameOf(const std::vector<const Port *> &inputs) {
   std::string name;
   for (const Port *input : inputs)
     name += "*" + input->name;
+  return name;
+}
+
+isl::pw_aff AffineModel::productOf(const std::vector<const Port *> &inputs) {
+  const std::string name = nameOf(inputs);
   products[name] = inputs;
   return inputs.empty() ? constant(1) : parameter(name);
 }

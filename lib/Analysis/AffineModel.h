@@ -26,6 +26,9 @@ public:
   std::optional<Extent> extentOf(const isl::pw_aff &value) const;
   isl::pw_aff constant(Wide value) const;
   isl::pw_aff level(unsigned position) const;
+  isl::pw_aff parameter(const std::string &name) const;
+  /// Of the parameter that is the product of `inputs`.
+  static std::string nameOf(const std::vector<const Port *> &inputs);
 
   /// The points that are in `set` for some values of the unknowns.
   static isl::set possibly(isl::set set);
@@ -36,6 +39,8 @@ public:
   const isl::set everywhere;
   /// What is known of the inputs.
   isl::set context;
+  /// The inputs that each parameter is the product of, by its name.
+  std::map<std::string, std::vector<const Port *>> products;
 
 private:
   /// Equal to an operation's bits modulo 2^width.
@@ -45,7 +50,6 @@ private:
   };
 
   isl::val number(Wide value) const;
-  isl::pw_aff parameter(const std::string &name) const;
   isl::pw_aff productOf(const std::vector<const Port *> &inputs);
   std::optional<Extent> roundedDown(const isl::aff &value) const;
   bool addTests(const isl::basic_set &piece, Extent::Term &term) const;
@@ -63,8 +67,6 @@ private:
   Congruent remainder(const Congruent &value, Wide divisor) const;
 
   std::vector<Loop *> knownLoops;
-  /// The inputs that each parameter is the product of, by its name.
-  std::map<std::string, std::vector<const Port *>> products;
   unsigned opaqueProducts = 0;
   std::map<const Op *, Congruent> values;
   std::map<const Op *, isl::set> conditions;

@@ -1,6 +1,7 @@
 // C++ drops the unread words of a stream that is declared in a loop, in each iteration. A FIFO
 // would hand them to the next.
 #include "WordCounts.h"
+#include "weir/Analysis/Trips.h"
 #include "weir/Analysis/Uses.h"
 #include "weir/Graph/Rewriter.h"
 #include "weir/Passes/Dataflow.h"
@@ -14,9 +15,14 @@ namespace {
 
 using Transfers = llvm::MapVector<Channel *, std::vector<Transfer>>;
 
+/// The streams that a transfer on `stream` may mean.
+llvm::ArrayRef<Channel *> membersOf(Channel *const &stream) {
+  return stream->members.empty() ? llvm::ArrayRef(stream) : llvm::ArrayRef(stream->members);
+}
+
 void gather(const Region &region, std::vector<Level> &levels, Transfers &found) {
   for (const Op *op : region) {
-    if (Channel *stream = op->channel; stream && stream->scope && stream->members.empty()) {
+    for (Channel *stream : op->channel ? membersOf(op->channel) : llvm::ArrayRef<Channel *>()) {
       const auto scope = llvm::find_if(levels, [&](const Level &level) {
         return level.isLoop() && level.op->loop->info == stream->scope;
       });
@@ -36,37 +42,58 @@ void gather(const Region &region, std::vector<Level> &levels, Transfers &found) 
 }
 
 /// The innermost region that holds all `transfers` and runs once for each life of their stream.
-/// Null if tasks within it make some of them.
+/// Null if they lie in several copies of its loop.
 const Level *homeOf(llvm::ArrayRef<Transfer> transfers) {
   llvm::ArrayRef<Level> shared = transfers.front().levels;
   shared =
       shared.take_front(1 + shared.drop_front().take_until(std::mem_fn(&Level::isLoop)).size());
   for (const Transfer &transfer : transfers)
     shared = shared.take_front(std::ranges::mismatch(shared, transfer.levels).in1 - shared.begin());
-  const auto isDirect = [&](const Transfer &transfer) {
-    return llvm::all_of(llvm::drop_begin(transfer.levels, shared.size()),
-                        std::mem_fn(&Level::isLoop));
-  };
-  return !shared.empty() && llvm::all_of(transfers, isDirect) ? &shared.back() : nullptr;
+  return shared.empty() ? nullptr : &shared.back();
 }
 
-/// Whether words that the tasks of `region` read or load decide how many `transfers` there are.
-bool followData(llvm::ArrayRef<Transfer> transfers, const Op &region) {
-  const Region whole{const_cast<Op *>(&region)};
-  std::vector<const Op *> data;
-  walk(whole, [&](const Op &op) {
-    if (op.is(Opcode::Read) || (op.is(Opcode::Load) && op.memory->role != Memory::Role::Rom))
-      data.push_back(&op);
+/// Whether `home` makes all `transfers` itself, and no task within it does.
+bool areDirect(llvm::ArrayRef<Transfer> transfers, const Level &home) {
+  return llvm::all_of(transfers, [&](const Transfer &transfer) {
+    return std::all_of(llvm::find(transfer.levels, home) + 1, transfer.levels.end(),
+                       std::mem_fn(&Level::isLoop));
   });
-  const OpSet varying = dependents(whole, data);
-  const auto varies = [&](const Level &level) {
-    return level.isLoop() &&
-           (varying.contains(level.op) || varying.contains(level.op->loop->repeat));
+}
+
+bool isOneTask(llvm::ArrayRef<Transfer> transfers) {
+  const Level &home = *homeOf(transfers);
+  return !home.isLoop() && areDirect(transfers, home);
+}
+
+/// How often `transfers` can happen in one life of their stream.
+std::optional<uint64_t> mostWords(llvm::ArrayRef<Transfer> transfers) {
+  constexpr uint64_t limit = UINT32_MAX;
+  uint64_t total = 0;
+  for (const Transfer &transfer : transfers) {
+    uint64_t words = 1;
+    for (const Level &level : llvm::drop_begin(transfer.levels))
+      if (level.isLoop())
+        words = llvm::SaturatingMultiply(words, mostTrips(*level.op->loop, limit).value_or(limit));
+    total = llvm::SaturatingAdd(total, words);
+  }
+  return total < limit ? std::optional(total) : std::nullopt;
+}
+
+/// Whether a pragma lets iterations of `loop` overlap.
+bool isPipelined(const Kernel &kernel, const Op &loop) {
+  const auto holdsIt = [&](const Region &body) {
+    bool holds = false;
+    walk(body, [&](const Op &op) { holds |= &op == &loop; });
+    return holds;
   };
-  return llvm::any_of(transfers, [&](const Transfer &transfer) {
-    return varying.contains(transfer.op->predicate) ||
-           llvm::any_of(llvm::drop_begin(transfer.levels), varies);
+  bool found = kernel.pipelinePragma != nullptr;
+  walk(kernel.body->top, [&](const Op &op) {
+    if (op.is(Opcode::Loop) && op.loop->info->pipelinePragma)
+      found |= &op == &loop || holdsIt(op.loop->body);
+    for (const Task *task : op.tasks)
+      found |= task->info->calls && holdsIt(task->body);
   });
+  return found;
 }
 
 class Drainer : public Rewriter {
@@ -79,33 +106,36 @@ public:
     for (const Transfer &transfer : transfers)
       if (transfer.op->is(Opcode::Write) || transfer.op->is(Opcode::Read))
         (transfer.op->is(Opcode::Write) ? writes : reads).push_back(transfer);
-    const Balance balance = compareCounts(writes, reads);
-    if (writes.empty() || reads.empty() || balance == Balance::LeavesNone)
+    const Level *home = homeOf(transfers);
+    if (writes.empty() || reads.empty() || !home)
       return;
-    if (const Level *home = homeOf(transfers)) {
-      unread[&stream] = &kernel.memories.emplace_back(
-          Memory{.name = stream.name + "_unread", .location = stream.location, .element = {32}});
-      ends[home->body].emplace_back(&stream, End::Both);
-      stream.scope = nullptr;
+    const bool isDirect = areDirect(transfers, *home);
+    const bool isPolled = writes.size() + reads.size() != transfers.size();
+    const bool isChosen = llvm::any_of(
+        transfers, [&](const Transfer &transfer) { return transfer.op->channel != &stream; });
+    const Op &scope = *transfers.front().levels.front().op;
+    // Once unrolling has told the members of an array apart, they may prove to be balanced.
+    if (!isDirect && (isPolled || (isChosen && !scope.loop->info->unrollFactor)))
+      return;
+    stream.scope = nullptr;
+    if (!isChosen && leavesNone(writes, reads))
+      return;
+    if (isDirect && !isPipelined(kernel, scope))
+      stream.safeDepth = mostWords(writes);
+    if (!isDirect && !isChosen && isOneTask(writes) && isOneTask(reads) &&
+        reads.front().op->id > writes.back().op->id) {
+      unmarked[&stream] = std::exchange(stream.element, {stream.element.width + 1});
+      // All tasks take the streams in one order, so that they cannot wait for each other in a
+      // cycle.
+      ends[homeOf(writes)->body].emplace_back(&stream, End::Writer);
+      ends[homeOf(reads)->body].emplace_back(&stream, End::Reader);
       return;
     }
-    const Level *writer = homeOf(writes);
-    const Level *reader = homeOf(reads);
-    const bool isPolled = writes.size() + reads.size() != transfers.size();
-    if (!writer || !reader || writer->isLoop() || reader->isLoop() || isPolled ||
-        reads.front().op->id < writes.back().op->id)
-      return;
-    // A mark hides a stream's rate from the deadlock proof, so where tests of counters decide, it
-    // needs a call that shows words left.
-    const Op &region = *writes.front().levels[1].op;
-    if (balance == Balance::Unknown && !followData(transfers, region) &&
-        !isSeenUnbalanced(kernel, writes, reads))
-      return;
-    unmarked[&stream] = std::exchange(stream.element, {stream.element.width + 1});
-    // All tasks take the streams in one order, so that they cannot wait for each other in a cycle.
-    ends[writer->body].emplace_back(&stream, End::Writer);
-    ends[reader->body].emplace_back(&stream, End::Reader);
-    stream.scope = nullptr;
+    // Tasks cannot share a counter.
+    for (const char *suffix : llvm::ArrayRef({"_unread", "_read"}).take_front(isDirect ? 1 : 2))
+      counters[&stream].push_back(&kernel.memories.emplace_back(
+          Memory{.name = stream.name + suffix, .location = stream.location, .element = {32}}));
+    ends[home->body].emplace_back(&stream, End::Both);
   }
 
   bool hasPlans() const { return !ends.empty(); }
@@ -117,11 +147,16 @@ private:
     if (!old.is(Opcode::Read) && !old.is(Opcode::Write))
       return copy(old);
     Op *predicate = predicateOf(old);
-    if (Memory *count = unread.lookup(old.channel)) {
-      Op *before = build.load(*count, {}, build.boolean(true));
-      build.store(*count, build.withConstant(Opcode::Add, before, old.is(Opcode::Write) ? 1 : -1),
-                  {}, predicate);
-    }
+    for (const auto [index, stream] : llvm::enumerate(membersOf(old.channel)))
+      if (const auto own = counters.lookup(stream); !own.empty()) {
+        Memory *count = old.is(Opcode::Write) ? own.front() : own.back();
+        Op *before = build.load(*count, {}, build.boolean(true));
+        build.store(*count, build.withConstant(Opcode::Add, before, old.is(Opcode::Write) ? 1 : -1),
+                    {},
+                    stream == old.channel
+                        ? predicate
+                        : build.bitAnd(predicate, build.equals(map(old.operands.back()), index)));
+      }
     const auto plain = unmarked.find(old.channel);
     if (plain == unmarked.end())
       return copy(old);
@@ -137,9 +172,9 @@ private:
   void rewriteRegion(const Region &old) override {
     Op *always = build.boolean(true);
     const auto own = ends.lookup(&old);
-    for (const auto [stream, end] : own)
-      if (end == End::Both)
-        build.store(*unread[stream], build.constant(32, 0), {}, always);
+    for (const Channel *stream : llvm::make_first_range(own))
+      for (Memory *count : counters.lookup(stream))
+        build.store(*count, build.constant(32, 0), {}, always);
     Rewriter::rewriteRegion(old);
     for (const auto [stream, end] : own) {
       build.location = stream->location;
@@ -148,17 +183,25 @@ private:
         build.write(*stream, build.constant(llvm::APInt::getSignMask(width)), always);
         continue;
       }
-      build.beginLoop(kernel.loopInfos.emplace_back(
-                          LoopInfo{.name = stream->name + "_drain", .location = stream->location}),
-                      always, end == End::Both ? build.load(*unread[stream], {}, always) : nullptr);
+      Op *left = nullptr;
+      for (Memory *count : counters.lookup(stream)) {
+        Op *part = build.load(*count, {}, always);
+        left = left ? build.binary(Opcode::Add, left, part) : part;
+      }
+      LoopInfo &info = kernel.loopInfos.emplace_back(
+          LoopInfo{.name = stream->name + "_drain", .location = stream->location});
+      // Room for one life is enough only while the next waits for this loop.
+      info.flattenOff = stream->safeDepth.has_value();
+      build.beginLoop(info, always, left);
       Op *word = build.read(*stream, always);
       build.endLoop(end == End::Both ? nullptr : build.bitNot(build.extract(word, width - 1, 1)));
     }
   }
 
-  /// For a stream within one task: how many words it holds.
-  llvm::DenseMap<const Channel *, Memory *> unread;
-  /// For one between tasks, whose words gain a bit that marks the end: their type without it.
+  /// For a stream whose words are counted: writes add to the first, and reads subtract from the
+  /// last.
+  llvm::DenseMap<const Channel *, llvm::SmallVector<Memory *, 2>> counters;
+  /// For one whose words gain a bit that marks the end: their type without it.
   llvm::DenseMap<const Channel *, Type> unmarked;
   llvm::DenseMap<const Region *, std::vector<std::pair<Channel *, End>>> ends;
 };

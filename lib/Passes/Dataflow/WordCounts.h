@@ -19,14 +19,7 @@ struct Transfer {
   std::vector<Level> levels;
 };
 
-enum class Balance { LeavesNone, MayLeaveWords, Unknown };
-
-/// Compares the words that are written and read as polynomials of the trip counts. `Unknown` where
-/// a loop's length or a condition changes from word to word.
-Balance compareCounts(llvm::ArrayRef<Transfer> writes, llvm::ArrayRef<Transfer> reads);
-
-/// Whether counting them one by one, for small sizes, finds more writes than reads.
-bool isSeenUnbalanced(const Kernel &kernel, llvm::ArrayRef<Transfer> writes,
-                      llvm::ArrayRef<Transfer> reads);
+/// Whether `reads` are proved to take every word of `writes`, whatever the arguments and data.
+bool leavesNone(llvm::ArrayRef<Transfer> writes, llvm::ArrayRef<Transfer> reads);
 
 } // namespace weir::dataflow

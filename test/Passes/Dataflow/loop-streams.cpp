@@ -1,6 +1,9 @@
 // A stream that is declared in a loop starts each iteration empty.
 // REQUIRES: verilator
 // RUN: %weir verify %s --top leftovers -o %t --set n=5 --stall 20 --check-passes 2>&1 | FileCheck %s --check-prefix=RIGHT
+// RUN: %weir verify %s --top edges -o %t --set n=1 --stages source,hls --check-passes 2>&1 | FileCheck %s --check-prefix=EDGES
+// RUN: %weir compile %s --top images -o %t 2>&1 | FileCheck %s --check-prefix=PLAIN
+// RUN: %weir compile %s --top sifted -o %t 2>&1 | FileCheck %s --check-prefix=ONE-LIFE
 // RUN: %weir compile %s --top balanced -o %t 2>&1 | FileCheck %s --check-prefix=PLAIN
 // RUN: %weir compile %s --top unbounded -o %t 2>&1 | FileCheck %s --check-prefix=STATIC
 #include <cassert>
@@ -62,6 +65,86 @@ void leftovers(Stream &in, Stream &out, int n) {
   }
 }
 
+void paired(Stream &in, Stream &out, int n) {
+#pragma HLS dataflow
+  Stream words;
+  for (int i = 0; i < n; ++i)
+    if (const int word = in.read(); i % 2 == 0)
+      words.write(word);
+  for (int i = 0; i < n / 2; ++i)
+    out.write(words.read());
+}
+
+void headed(Stream &in, Stream &out, int n) {
+#pragma HLS dataflow
+  Stream words;
+  [&] {
+    words.write(in.read());
+    words.write(0);
+    for (int i = 0; i < n - 2; ++i)
+      words.write(in.read());
+  }();
+  for (int i = 0; i < n; ++i)
+    out.write(words.read());
+}
+
+void cropped(Stream &in, Stream &words, Stream &out, int n) {
+#pragma HLS dataflow
+  for (int i = 0; i < 4; ++i)
+    words.write(in.read());
+  for (int i = 0; i < 4; ++i)
+    if (i < n)
+      out.write(words.read());
+}
+
+void dealt(Stream &in, Stream &out, int n) {
+  for (int frame = 0; frame < 2; ++frame) {
+#pragma HLS unroll
+    Stream lanes[2];
+    for (int i = 0; i < 4; ++i)
+      lanes[i % 2].write(in.read());
+    out.write(lanes[n % 2].read());
+  }
+}
+
+// Words are left by an unrolled loop, by an odd or small `n`, and by a region within a stream's life.
+// EDGES: hls passed
+void edges(Stream &in, Stream &out, int n) {
+  assert(n >= 0 && n <= 24);
+  dealt(in, out, n);
+  for (int i = 0; i < 3; ++i) {
+    paired(in, out, n + 2);
+    headed(in, out, n);
+    Stream words;
+    for (int j = 0; j <= i; ++j)
+      cropped(in, words, out, n);
+  }
+}
+
+// A late start and a border move as many words as the other end.
+void images(Stream &in, Stream &out, int frames, int rows, int columns) {
+  assert(rows >= 0 && rows <= 1080 && columns >= 0 && columns <= 1920);
+  for (int frame = 0; frame < frames; ++frame) {
+#pragma HLS dataflow
+    Stream late, framed, words;
+    for (int y = 0; y <= rows; ++y)
+      for (int x = 0; x <= columns; ++x)
+        if (y >= 1 && x >= 1)
+          late.write(in.read());
+    for (int i = 0; i < rows * columns; ++i)
+      framed.write(late.read());
+    for (int y = 0; y < rows; ++y)
+      for (int x = 0; x < columns; ++x)
+        if (y == 0 || x == columns - 1)
+          words.write(framed.read() / 3);
+        else
+          words.write(framed.read());
+    for (int y = 0; y < rows; ++y)
+      for (int x = 0; x < columns; ++x)
+        out.write(words.read());
+  }
+}
+
 // Rows of columns are as many words as their product.
 // PLAIN-NOT: drain
 // PLAIN: words {{.*}} proved
@@ -76,6 +159,19 @@ void balanced(Stream &in, Stream &out, int frames, int rows, int columns) {
     }();
     for (int i = 0; i < rows * (columns / 2); ++i)
       out.write(words.read());
+  }
+}
+
+// However many frames there are, a stream needs room for the words of one.
+// ONE-LIFE-NOT: warning
+// ONE-LIFE: words fifo 4 32 proved
+void sifted(Stream &in, Stream &out, int frames) {
+  for (int frame = 0; frame < frames; ++frame) {
+    Stream words;
+    for (int i = 0; i < 4; ++i)
+      words.write(in.read());
+    for (int word = 0; word % 2 == 0 && !words.empty();)
+      out.write(word = words.read());
   }
 }
 
