@@ -61,8 +61,8 @@ bool areDirect(llvm::ArrayRef<Transfer> transfers, const Level &home) {
 }
 
 bool isOneTask(llvm::ArrayRef<Transfer> transfers) {
-  const Level &home = *homeOf(transfers);
-  return !home.isLoop() && areDirect(transfers, home);
+  const Level *home = transfers.empty() ? nullptr : homeOf(transfers);
+  return home != nullptr && !home->isLoop() && areDirect(transfers, *home);
 }
 
 /// How often `transfers` can happen in one life of their stream.
@@ -107,7 +107,7 @@ public:
       if (transfer.op->is(Opcode::Write) || transfer.op->is(Opcode::Read))
         (transfer.op->is(Opcode::Write) ? writes : reads).push_back(transfer);
     const Level *home = homeOf(transfers);
-    if (writes.empty() || reads.empty() || !home)
+    if (writes.empty() || !home)
       return;
     const bool isDirect = areDirect(transfers, *home);
     const bool isPolled = writes.size() + reads.size() != transfers.size();

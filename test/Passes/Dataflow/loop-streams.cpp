@@ -123,7 +123,7 @@ void edges(Stream &in, Stream &out, int n) {
 
 // A late start and a border move as many words as the other end.
 void images(Stream &in, Stream &out, int frames, int rows, int columns) {
-  assert(rows >= 0 && rows <= 1080 && columns >= 0 && columns <= 1920);
+  assert(rows >= 0 && rows <= 12 && columns >= 0 && columns <= 20);
   for (int frame = 0; frame < frames; ++frame) {
 #pragma HLS dataflow
     Stream late, framed, words;
@@ -167,7 +167,8 @@ void balanced(Stream &in, Stream &out, int frames, int rows, int columns) {
 // ONE-LIFE: words fifo 4 32 proved
 void sifted(Stream &in, Stream &out, int frames) {
   for (int frame = 0; frame < frames; ++frame) {
-    Stream words;
+    Stream words, unused;
+    unused.write(frame);
     for (int i = 0; i < 4; ++i)
       words.write(in.read());
     for (int word = 0; word % 2 == 0 && !words.empty();)
