@@ -80,6 +80,14 @@ private:
   std::map<std::vector<uintptr_t>, unsigned> expressions;
 };
 
+/// How many loops around `transfer` run up to a size that may be negative.
+size_t signedSizesOf(const Transfer &transfer) {
+  return llvm::count_if(llvm::drop_begin(transfer.levels), [](const Level &level) {
+    const Loop *loop = level.isLoop() ? level.op->loop : nullptr;
+    return loop && loop->count() && countOf(*loop) != linearize(loop->count());
+  });
+}
+
 std::vector<Site> sitesOf(llvm::ArrayRef<Transfer> transfers) {
   std::vector<Site> sites;
   for (const Transfer &transfer : transfers) {
@@ -103,7 +111,11 @@ bool leavesNone(llvm::ArrayRef<Transfer> writes, llvm::ArrayRef<Transfer> reads)
   };
   // Loops of 2 and of `n - 2` words write more than `n` where `n` is 1.
   const bool isOneNest = llvm::all_equal(llvm::map_range(writes, std::mem_fn(&Transfer::levels)));
-  return areEqual(true) || (isOneNest && areEqual(false)) ||
+  // Two negative sizes have a positive product, but a nest over them reads nothing.
+  const bool readsProducts = llvm::all_of(reads, [&](const Transfer &read) {
+    return signedSizesOf(read) <= std::max<size_t>(signedSizesOf(writes.front()), 1);
+  });
+  return areEqual(true) || (isOneNest && readsProducts && areEqual(false)) ||
          !mayRunMoreOften(sitesOf(writes), sitesOf(reads));
 }
 

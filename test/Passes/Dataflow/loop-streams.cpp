@@ -97,6 +97,16 @@ void cropped(Stream &in, Stream &words, Stream &out, int n) {
       out.write(words.read());
 }
 
+void inner(Stream &in, Stream &out, int size) {
+#pragma HLS dataflow
+  Stream words;
+  for (int i = 0; i < (size - 2) * (size - 2); ++i)
+    words.write(in.read());
+  for (int y = 0; y < size - 2; ++y)
+    for (int x = 0; x < size - 2; ++x)
+      out.write(words.read());
+}
+
 void dealt(Stream &in, Stream &out, int n) {
   for (int frame = 0; frame < 2; ++frame) {
 #pragma HLS unroll
@@ -115,6 +125,7 @@ void edges(Stream &in, Stream &out, int n) {
   for (int i = 0; i < 3; ++i) {
     paired(in, out, n + 2);
     headed(in, out, n);
+    inner(in, out, (n & 1) + i);
     Stream words;
     for (int j = 0; j <= i; ++j)
       cropped(in, words, out, n);
