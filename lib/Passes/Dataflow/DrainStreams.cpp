@@ -132,7 +132,8 @@ public:
       return;
     }
     // Tasks cannot share a counter.
-    for (const char *suffix : llvm::ArrayRef({"_unread", "_read"}).take_front(isDirect ? 1 : 2))
+    static constexpr const char *suffixes[] = {"_unread", "_read"};
+    for (const char *suffix : llvm::ArrayRef(suffixes).take_front(isDirect ? 1 : 2))
       counters[&stream].push_back(&kernel.memories.emplace_back(
           Memory{.name = stream.name + suffix, .location = stream.location, .element = {32}}));
     ends[home->body].emplace_back(&stream, End::Both);
