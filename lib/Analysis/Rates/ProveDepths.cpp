@@ -336,7 +336,7 @@ std::optional<std::vector<uint64_t>> proveDepths(const Kernel &kernel,
     }
   };
   // Tasks in lockstep are safe whatever their counters hold, and without those the states are few.
-  const auto coarse = prove(1);
+  auto coarse = prove(1);
   if (coarse && std::ranges::equal(*coarse, network.links, {}, {}, &Channel::depth))
     return coarse;
   const auto exact = prove(64);
