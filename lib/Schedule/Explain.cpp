@@ -95,6 +95,20 @@ Explanation explainUnit(const Op &op) {
           "raise the limit"};
 }
 
+/// Whether `access` writes in more iterations than it has words to choose from.
+bool mustRevisit(const LoopInfo &loop, const Op &access) {
+  uint64_t words = 1;
+  for (const auto [subscript, dimension] :
+       llvm::zip(access.subscripts(), access.memory->dimensions)) {
+    const Range range = subscript->unsignedRange();
+    const Wide reach = range ? range->high - range->low + 1 : Wide{dimension.size};
+    words = llvm::SaturatingMultiply(
+        words, dimension.size == 0 ? UINT64_MAX
+                                   : static_cast<uint64_t>(std::min<Wide>(reach, dimension.size)));
+  }
+  return access.is(Opcode::Store) && access.predicate->isAllOnes() && loop.knownTrips > words;
+}
+
 /// Whether the user may know better than the subscripts show. Those that differ by constants at
 /// most, as in `a[i] = a[i - 1]` or `++count[x]`, do come back to the same word.
 bool mayBePromised(const LoopInfo &loop, const Op &from, const Op &to) {
@@ -103,7 +117,8 @@ bool mayBePromised(const LoopInfo &loop, const Op &from, const Op &to) {
     return pragma->name == "dependence" && llvm::is_contained(loop.pragmas, pragma);
   };
   return memory.role == Memory::Role::Array && !memory.isVolatile() &&
-         llvm::none_of(memory.pragmas, isPromise) &&
+         llvm::none_of(memory.pragmas, isPromise) && !mustRevisit(loop, from) &&
+         !mustRevisit(loop, to) &&
          llvm::any_of(llvm::seq(memory.dimensions.size()), [&](size_t dimension) {
            return subscriptOf(from, dimension).terms != subscriptOf(to, dimension).terms;
          });

@@ -3,7 +3,7 @@
 // RUN:   | paste - - | sort -t: -k2,2n | tr "\t" "\n" | FileCheck %s
 
 void kernel(const int near[128], const int split[128], const int narrow[128], long counts[128],
-            long moved[128], long promised[128], const unsigned char keys[64],
+            long moved[128], long crowded[128], long promised[128], const unsigned char keys[64],
             const float terms[64], int out[64], float results[3]) {
   // CHECK: accesses of 'near'
   // CHECK-NEXT: split 'near' with '#pragma HLS array_partition'
@@ -37,6 +37,13 @@ void kernel(const int near[128], const int split[128], const int narrow[128], lo
   for (int i = 0; i < 64; ++i) {
 #pragma HLS pipeline II = 1
     moved[keys[i] & 127] = moved[i] * moved[i];
+  }
+  // Four words cannot last 64 iterations.
+  // CHECK: a word of 'crowded'
+  // CHECK-NEXT: help: shorten the computation
+  for (int i = 0; i < 64; ++i) {
+#pragma HLS pipeline II = 1
+    crowded[keys[i] & 3] = crowded[i] * crowded[i];
   }
   // CHECK: a word of 'promised'
   // CHECK-NEXT: help: shorten the computation

@@ -131,10 +131,8 @@ void Guarantor::secure(llvm::ArrayRef<unsigned> links) {
     else if (fifo->isStatic)
       leaveUnproved(*fifo, "words may build up in it from call to call");
     else
-      leaveUnproved(*fifo, needs ? "it lies on reconvergent paths, and its need grows with an "
-                                   "argument or with the data"
-                                 : "it lies on reconvergent paths whose rates are too irregular "
-                                   "to prove");
+      leaveUnproved(*fifo, needs ? "its need grows with an argument or with the data"
+                                 : "its rates are too irregular to prove");
   }
 }
 
