@@ -7,12 +7,15 @@
 #include "weir/detail/basics.h"
 
 #include <initializer_list>
+#include <type_traits>
 
 namespace weir {
 namespace detail {
 
 struct Fenced {
-  template <class T> WEIR_INLINE Fenced(T &&object) {
+  template <class T, class = typename std::enable_if<
+                         !std::is_same<typename std::decay<T>::type, Fenced>::value>::type>
+  WEIR_INLINE Fenced(T &&object) {
     WEIR_PRAGMA(weir fence variable = object)
 #ifdef __WEIR__
     // Keeps LLVM from carrying a word of memory across the fence.

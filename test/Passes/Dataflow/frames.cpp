@@ -10,6 +10,9 @@
 
 #include <hls_stream.h>
 
+#ifndef ROWS
+#define ROWS 3
+#endif
 constexpr int width = 100;
 
 /// The size travels beside the stream, and is still seen to be the argument.

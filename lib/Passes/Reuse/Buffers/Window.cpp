@@ -239,8 +239,9 @@ private:
     double cycles = cyclesPerWindow();
     for (const uint64_t trips : llvm::drop_begin(stencil.mostTrips))
       cycles *= static_cast<double>(trips);
-    const auto beats = static_cast<double>(demand.frame.largest() / demand.beat) /
-                       static_cast<double>(stencil.mostTrips.front());
+    const uint64_t allBeats = demand.frame.largest() / demand.beat;
+    const auto beats =
+        static_cast<double>(allBeats) / static_cast<double>(stencil.mostTrips.front());
     const auto refill = static_cast<double>(lead);
     const bool pays = beats < cycles && refill < beats && refill > leastSaving * cycles;
     return pays ? static_cast<uint64_t>(refill / cyclesPerWindow()) : 0;
