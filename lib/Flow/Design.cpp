@@ -1,9 +1,9 @@
 #include "weir/Flow/Design.h"
 
-#include "Alternatives.h"
 #include "Fit/Fit.h"
-#include "Folding.h"
-#include "KeptCalls.h"
+#include "Flow/Choices/Alternatives.h"
+#include "Flow/Choices/Folding.h"
+#include "Flow/Choices/KeptCalls.h"
 #include "PassRunner.h"
 #include "weir/Graph/Clone.h"
 #include "weir/Hardware/Calls.h"

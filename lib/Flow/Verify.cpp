@@ -1,10 +1,10 @@
 #include "weir/Flow/Verify.h"
 
+#include "Flow/Verify/Networks/ModelStage.h"
 #include "Verify/Concurrency.h"
 #include "Verify/Fifos.h"
 #include "Verify/Interval.h"
 #include "Verify/Model.h"
-#include "Verify/ModelStage.h"
 #include "Verify/Native.h"
 #include "Verify/Presets.h"
 #include "Verify/Records.h"

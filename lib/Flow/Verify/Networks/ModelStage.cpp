@@ -1,6 +1,6 @@
 #include "ModelStage.h"
 
-#include "Presets.h"
+#include "Flow/Verify/Presets.h"
 #include "RandomFrames.h"
 #include "weir/Support/Json.h"
 

@@ -3,7 +3,7 @@
 // The layers of <weir/components/network.h> choose their own lanes, from two macros. Fitting such a
 // kernel is a search for those.
 
-#include "Fit/Search.h"
+#include "Flow/Fit/Search.h"
 
 namespace weir {
 

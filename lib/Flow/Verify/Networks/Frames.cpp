@@ -1,7 +1,7 @@
 #include "Frames.h"
 
-#include "Presets.h"
-#include "Save.h"
+#include "Flow/Verify/Presets.h"
+#include "Flow/Verify/Save.h"
 #include "weir/Model/Evaluate.h"
 #include "weir/Support/Output.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Fit/Search.h"
+#include "Flow/Fit/Search.h"
 
 namespace weir {
 

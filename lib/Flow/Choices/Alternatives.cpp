@@ -1,8 +1,8 @@
 #include "Alternatives.h"
 
 #include "CycleCounter.h"
+#include "Flow/PassRunner.h"
 #include "NestForms.h"
-#include "PassRunner.h"
 #include "weir/Graph/Clone.h"
 #include "weir/Hardware/Resources.h"
 #include "weir/Schedule/Schedule.h"

@@ -1,6 +1,6 @@
 #include "Folding.h"
 
-#include "PassRunner.h"
+#include "Flow/PassRunner.h"
 #include "weir/Analysis/Pacing.h"
 #include "weir/Analysis/TaskCycles.h"
 #include "weir/Graph/Pragmas.h"
